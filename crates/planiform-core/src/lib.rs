@@ -14,6 +14,7 @@
 //! # Ok::<(), planiform_core::Error>(())
 //! ```
 
+mod blocks;
 mod error;
 mod features;
 mod frame;
@@ -35,6 +36,7 @@ mod sparse;
 pub mod tile;
 mod workers;
 
+pub use blocks::{Blocks, TakeBlock};
 pub use error::{Error, Result, ensure_positive};
 pub use features::{Features, Numbers, Origin, SparseMatrix};
 pub use frame::{Frame, HEADROOM};

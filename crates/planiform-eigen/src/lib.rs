@@ -15,6 +15,7 @@ mod centred;
 mod mds;
 mod pca;
 mod reduce;
+mod scatter;
 mod solve;
 mod sparse;
 mod spectral;
@@ -22,4 +23,5 @@ mod start;
 
 pub use mds::{Coordinates, Mds};
 pub use pca::{Axes, Pca};
+pub use scatter::Scatter;
 pub use start::{Init, Start, spread};

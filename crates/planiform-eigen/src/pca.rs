@@ -8,8 +8,8 @@ use crate::solve::{self, Eigen, Iteration};
 use crate::sparse::CentredSparse;
 
 /// Up to this many columns the covariance matrix is decomposed whole, at a cost that grows with their cube.
-const DIRECT_COLUMNS: usize = 1600;
-const MAX_ROUNDS: usize = 60;
+pub(crate) const DIRECT_COLUMNS: usize = 1600;
+pub(crate) const MAX_ROUNDS: usize = 60;
 /// The last axes of counts are noise and never settle, so a large sparse matrix gets the rounds that this many
 /// multiplications pay for. The leading axes settle within the fewest.
 const SPARSE_PRODUCTS: usize = 10_000_000_000;
@@ -91,7 +91,7 @@ impl Pca {
     }
 
     /// How many axes there can be, and how many vectors an iteration carries to find them.
-    fn count_and_width(&self, len: usize, columns: usize) -> Result<(usize, usize)> {
+    pub(crate) fn count_and_width(&self, len: usize, columns: usize) -> Result<(usize, usize)> {
         let dims = self.dims;
         ensure!(dims > 0, "0 principal axes were asked for; ask for at least 1");
         ensure!(
@@ -102,7 +102,7 @@ impl Pca {
         Ok((count, (2 * count + 16).min(columns).min(len + 1)))
     }
 
-    fn axes(&self, frame: Frame, mean: Vec<f32>, eigen: Eigen, total_scatter: f64, rows: usize) -> Axes {
+    pub(crate) fn axes(&self, frame: Frame, mean: Vec<f32>, eigen: Eigen, total_scatter: f64, rows: usize) -> Axes {
         let Eigen { values: mut scatters, mut vectors } = eigen;
         if scatters.len() < self.dims {
             self.watcher.note(&format!("the input has only {} principal axes; the rest are zero", scatters.len()));

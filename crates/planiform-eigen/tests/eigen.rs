@@ -204,3 +204,31 @@ fn sparse_rows_have_the_axes_of_their_dense_copy() {
         assert_eq!(on(1).unwrap(), on(5).unwrap());
     }
 }
+
+#[test]
+fn blocks_give_the_axes_of_the_whole() {
+    use planiform_eigen::Scatter;
+    // Far from the origin and sorted, so that no block is like the whole. The wide rows take the iteration.
+    for (len, columns, metric) in
+        [(900, 12, Metric::Euclidean), (900, 12, Metric::Cosine), (90, 1700, Metric::Euclidean)]
+    {
+        let mut draws = random::normals(random::stream(1, "blocks", 0));
+        let offset = if metric.is_angular() { 3.0 } else { 1e9 };
+        let rows = Array2::from_shape_fn((len, columns), |(row, column)| {
+            let trend = if column == 0 { 200.0 * row as f64 / len as f64 } else { 0.0 };
+            offset + trend + f64::from(draws.next().unwrap()) * 20.0 / (1 + column) as f64
+        });
+        let (pca, mut scatter) = (Pca::default().dims(3).metric(metric), Scatter::default());
+        for block in rows.axis_chunks_iter(ndarray::Axis(0), 89) {
+            scatter.merge(&Scatter::from_values(&pca.scatter(block).unwrap().to_values()).unwrap()).unwrap();
+        }
+        let (whole, summed) = (pca.fit(rows.view()).unwrap(), pca.fit_scatter(&scatter).unwrap());
+        let (wanted, found) = (whole.transform(rows.view()).unwrap(), summed.transform(rows.view()).unwrap());
+        let largest = wanted.fold(0.0_f32, |most, score| most.max(score.abs()));
+        assert!(wanted.iter().zip(&found).all(|(a, b)| (a - b).abs() < 1e-4 * largest), "{columns}, {metric:?}");
+        assert!(whole.variance_shares().iter().zip(summed.variance_shares()).all(|(a, b)| (a - b).abs() < 1e-5));
+        assert!(whole.variances().iter().zip(summed.variances()).all(|(a, b)| (a / b - 1.0).abs() < 1e-4));
+    }
+    assert!(Scatter::from_values(&[1.0, 2.0, 1.0, 0.0]).is_err());
+    assert!(Pca::default().fit_scatter(&Scatter::default()).is_err());
+}

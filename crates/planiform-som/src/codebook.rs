@@ -73,6 +73,7 @@ impl Codebook {
 
     /// Finds each row's best unit. A row's result does not depend on the rows beside it.
     pub fn place<T: Element>(&self, rows: ArrayView2<T>, watcher: &Watcher) -> Result<Placement> {
+        watcher.stage("placing rows", rows.nrows());
         Placement::new(self, &self.space.admit(rows)?, watcher)
     }
 

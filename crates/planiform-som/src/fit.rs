@@ -1,12 +1,12 @@
 //! From rows to a finished map in one call.
 
 use ndarray::{Array2, ArrayView2};
-use planiform_core::{Element, Matrix, Result};
+use planiform_core::{Element, Grid, Matrix, Result};
 
 use crate::codebook::Codebook;
 use crate::placement::{Placement, table};
-use crate::run::Run;
 use crate::settings::{Rule, Som};
+use crate::start::Seen;
 use crate::{online, start};
 
 /// A trained map, and where its own rows fall on it.
@@ -48,25 +48,42 @@ impl Som {
     pub fn fit<T: Element>(&self, rows: ArrayView2<T>) -> Result<Map> {
         self.check()?;
         let (matrix, watcher) = (Matrix::with_gaps(rows, "the input")?, &self.watcher);
-        let mut codebook = start::codebook(self, &matrix)?;
-        let (grid, radii) = (codebook.grid, self.radii(&codebook.grid));
-        if self.sides.is_none() {
-            watcher.note(&format!("using a grid of {grid} units for {} rows", matrix.rows()));
+        let mut codebook = start::codebook(self, &Seen::all(&matrix))?;
+        self.announce(&codebook.grid, matrix.rows());
+        self.note_outliers(codebook.space.count_outlying(&matrix));
+        match self.rule {
+            Rule::Batch => {
+                let mut run = self.resume(codebook, 0)?;
+                run.finish(matrix.rows(), |run, sums| run.add_checked(&matrix, sums))?;
+                codebook = run.into_codebook();
+            }
+            Rule::Online => online::train(self, &mut codebook, &matrix)?,
         }
-        watcher.detail(&format!("the radius falls from {:.2} to {:.2}", radii.first, radii.last));
-        let outliers = codebook.space.count_outlying(&matrix);
+        watcher.stage("placing rows", matrix.rows());
+        let placement = Placement::new(&codebook, &matrix, watcher)?;
+        self.map(codebook, placement)
+    }
+
+    /// The map of a trained codebook and the placement of its rows, with the clusters that were asked for.
+    pub fn map(&self, codebook: Codebook, placement: Placement) -> Result<Map> {
+        let cluster = |count| codebook.clusters(&placement.hits(), count, &self.watcher);
+        Ok(Map { clusters: self.clusters.map(cluster).transpose()?, codebook, placement })
+    }
+
+    pub(crate) fn announce(&self, grid: &Grid, rows: usize) {
+        if self.sides.is_none() {
+            self.watcher.note(&format!("using a grid of {grid} units for {rows} rows"));
+        }
+        let radii = self.radii(grid);
+        self.watcher.detail(&format!("the radius falls from {:.2} to {:.2}", radii.first, radii.last));
+    }
+
+    pub(crate) fn note_outliers(&self, outliers: usize) {
         if outliers > 0 {
-            watcher.note(&format!(
+            self.watcher.note(&format!(
                 "{outliers} rows lie over 100 times farther out than most; training draws them in to that limit \
                  (--keep-outliers does not)"
             ));
         }
-        match self.rule {
-            Rule::Batch => codebook = Run::new(self, codebook)?.finish(&matrix)?,
-            Rule::Online => online::train(self, &mut codebook, &matrix)?,
-        }
-        let placement = Placement::new(&codebook, &matrix, watcher)?;
-        let clusters = self.clusters.map(|count| codebook.clusters(&placement.hits(), count, watcher)).transpose()?;
-        Ok(Map { codebook, placement, clusters })
     }
 }

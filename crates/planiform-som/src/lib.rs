@@ -12,8 +12,10 @@
 //! # Ok::<(), planiform_core::Error>(())
 //! ```
 //!
-//! Rows that do not fit in memory, or that lie on several machines, go through a [`Run`] a block at a time.
+//! Rows that do not fit in memory, or that lie on several machines, go through [`Som::fit_blocks`] or a [`Run`]
+//! a block at a time.
 
+mod blocks;
 mod codebook;
 mod fit;
 mod online;

@@ -1,7 +1,7 @@
 //! Where rows fall on a map, and how well it fits them.
 
 use ndarray::Array2;
-use planiform_core::{Element, Grid, Matrix, Result, Watcher, memory, parallel};
+use planiform_core::{Element, Grid, Matrix, Result, Watcher, ensure, memory, parallel};
 use rayon::prelude::*;
 
 use crate::codebook::Codebook;
@@ -24,9 +24,49 @@ struct Tally {
     torn: usize,
 }
 
+impl Tally {
+    fn plus(self, other: &Self) -> Self {
+        Self {
+            placed: self.placed + other.placed,
+            distance: self.distance + other.distance,
+            torn: self.torn + other.torn,
+        }
+    }
+}
+
 impl Placement {
+    /// The placement of no rows.
+    pub fn empty(grid: Grid) -> Self {
+        Self { grid, units: Vec::new(), distances: Vec::new(), tally: Tally::default() }
+    }
+
+    /// Takes in the placement of the rows that follow.
+    pub fn append(&mut self, next: &Self) -> Result<()> {
+        ensure!(self.grid == next.grid, "rows on a grid of {} cannot join those on {}", next.grid, self.grid);
+        self.units.extend_from_slice(&next.units);
+        self.distances.extend_from_slice(&next.distances);
+        self.tally = self.tally.plus(&next.tally);
+        Ok(())
+    }
+
+    /// Each row's best unit (`u32::MAX` for none) and distance, and how many rows' two best units are not adjacent.
+    pub fn into_parts(self) -> (Vec<u32>, Vec<f32>, usize) {
+        (self.units, self.distances, self.tally.torn)
+    }
+
+    /// The reverse of [`into_parts`](Self::into_parts).
+    pub fn from_parts(grid: Grid, units: Vec<u32>, distances: Vec<f32>, torn: usize) -> Result<Self> {
+        ensure!(
+            units.len() == distances.len()
+                && units.iter().all(|&unit| unit == NO_UNIT || (unit as usize) < grid.units()),
+            "these units and distances are not those of rows on a grid of {grid}"
+        );
+        let placed = || units.iter().zip(&distances).filter(|(unit, _)| **unit != NO_UNIT);
+        let tally = Tally { placed: placed().count(), distance: placed().map(|(_, &far)| f64::from(far)).sum(), torn };
+        Ok(Self { grid, units, distances, tally })
+    }
+
     pub(crate) fn new<T: Element>(codebook: &Codebook, matrix: &Matrix<T>, watcher: &Watcher) -> Result<Self> {
-        watcher.stage("placing rows", matrix.rows());
         let (grid, space) = (codebook.grid, &codebook.space);
         let search = Search::new(&codebook.weights, space)?;
         let (mut units, mut distances) = (memory::zeroed(matrix.rows()), memory::zeroed(matrix.rows()));
@@ -48,11 +88,7 @@ impl Placement {
             }
             watcher.done(units.len()).map(|()| tally)
         });
-        let tally = tallies.collect::<Result<Vec<_>>>()?.iter().fold(Tally::default(), |sum, tally| Tally {
-            placed: sum.placed + tally.placed,
-            distance: sum.distance + tally.distance,
-            torn: sum.torn + tally.torn,
-        });
+        let tally = tallies.collect::<Result<Vec<_>>>()?.iter().fold(Tally::default(), Tally::plus);
         Ok(Self { grid, units, distances, tally })
     }
 

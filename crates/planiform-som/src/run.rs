@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use crate::codebook::Codebook;
 use crate::search::{Scratch, Search};
-use crate::settings::{Decay, Neighbourhood, Rule, Som};
+use crate::settings::{Decay, Neighbourhood, Som};
+use crate::start::Seen;
 use crate::sums::Sums;
 use crate::{smooth, start};
 
@@ -47,26 +48,44 @@ pub struct Run {
 impl Som {
     /// Begins a batch training. The `rows`, which may be just a sample, decide the start and the default grid.
     pub fn start<T: Element>(&self, rows: ArrayView2<T>) -> Result<Run> {
-        self.check()?;
-        ensure!(
-            self.rule == Rule::Batch,
-            "the online rule draws from all rows at once; call fit, or use the batch rule"
-        );
-        Run::new(self, start::codebook(self, &Matrix::with_gaps(rows, "the input")?)?)
+        self.check_batch()?;
+        self.resume(start::codebook(self, &Seen::all(&Matrix::with_gaps(rows, "the input")?))?, 0)
+    }
+
+    /// Begins the batch training that [`fit`](Self::fit) would begin on `total` rows, from just their
+    /// [`starting_rows`](Self::starting_rows).
+    ///
+    /// `largest_magnitude` is that of all rows. If it is not known, 0 will do, unless some value is over 10⁸ times
+    /// larger than any in the starting rows.
+    pub fn start_from<T: Element>(&self, rows: ArrayView2<T>, total: usize, largest_magnitude: f64) -> Result<Run> {
+        self.check_batch()?;
+        let (matrix, numbers) = (Matrix::with_gaps(rows, "the input")?, self.starting_rows(total)?);
+        let (found, wanted) = (matrix.rows(), numbers.len());
+        ensure!(found == wanted, "{found} rows were given, and {total} rows have {wanted} starting rows; give those");
+        let largest_magnitude = largest_magnitude.max(matrix.largest_magnitude());
+        let seen = Seen { matrix: &matrix, numbers: Some(&numbers), rows: total, largest_magnitude };
+        self.resume(start::codebook(self, &seen)?, 0)
+    }
+
+    /// Goes on with a batch training whose `codebook` has been through `epoch` epochs.
+    pub fn resume(&self, codebook: Codebook, epoch: usize) -> Result<Run> {
+        self.check_batch()?;
+        Ok(Run {
+            search: Search::new(&codebook.weights, &codebook.space)?,
+            neighbourhood: self.neighbourhood,
+            radii: self.radii(&codebook.grid),
+            epoch,
+            epochs: self.epochs,
+            watcher: self.watcher.clone(),
+            codebook,
+        })
     }
 }
 
 impl Run {
-    pub(crate) fn new(som: &Som, codebook: Codebook) -> Result<Self> {
-        Ok(Self {
-            search: Search::new(&codebook.weights, &codebook.space)?,
-            neighbourhood: som.neighbourhood,
-            radii: som.radii(&codebook.grid),
-            epoch: 0,
-            epochs: som.epochs,
-            watcher: som.watcher.clone(),
-            codebook,
-        })
+    /// The number of epochs that have been run.
+    pub fn epoch(&self) -> usize {
+        self.epoch
     }
 
     /// Whether every epoch has been run. Further ones keep the final radius.
@@ -95,7 +114,7 @@ impl Run {
         self.add_checked(&self.codebook.space.admit(rows)?, sums)
     }
 
-    fn add_checked<T: Element>(&self, matrix: &Matrix<T>, sums: &mut Sums) -> Result<()> {
+    pub(crate) fn add_checked<T: Element>(&self, matrix: &Matrix<T>, sums: &mut Sums) -> Result<()> {
         let (mut winners, size) = (vec![0; SLAB.min(matrix.rows())], self.search.block_rows());
         for first in (0..matrix.rows()).step_by(SLAB) {
             let winners = &mut winners[..SLAB.min(matrix.rows() - first)];
@@ -123,15 +142,24 @@ impl Run {
         Ok(())
     }
 
-    /// Runs every epoch on rows that are all at hand.
-    pub(crate) fn finish<T: Element>(mut self, matrix: &Matrix<T>) -> Result<Codebook> {
-        self.watcher.stage("training", matrix.rows().saturating_mul(self.epochs));
+    /// Runs the epochs that are left. `add_all` adds every one of the `rows` to the sums.
+    pub(crate) fn finish(
+        &mut self,
+        rows: usize,
+        mut add_all: impl FnMut(&Self, &mut Sums) -> Result<()>,
+    ) -> Result<()> {
+        self.watcher.stage("training", rows.saturating_mul(self.epochs - self.epoch));
         let mut sums = self.empty_sums();
         while !self.is_done() {
             sums.clear();
-            self.add_checked(matrix, &mut sums)?;
+            add_all(self, &mut sums)?;
             self.update(&sums)?;
         }
-        Ok(self.codebook)
+        Ok(())
+    }
+
+    /// The units as they stand.
+    pub fn into_codebook(self) -> Codebook {
+        self.codebook
     }
 }

@@ -4,7 +4,7 @@ use ndarray::Array2;
 use planiform_core::{Grid, Lattice, Metric, Result, Watcher, ensure, ensure_positive, random};
 
 /// A grid of the default size has no more units than this, nor a side more than this many times another.
-const MOST_DEFAULT_UNITS: f64 = 4096.0;
+pub(crate) const MOST_DEFAULT_UNITS: f64 = 4096.0;
 const MOST_ELONGATION: f64 = 2.0;
 
 /// How the units learn.
@@ -138,6 +138,15 @@ impl Som {
             "a given start fits only one grid; give its sides too"
         );
         self.given_grid()?.map_or(Ok(()), |grid| self.check_clusters(&grid))
+    }
+
+    pub(crate) fn check_batch(&self) -> Result<()> {
+        self.check()?;
+        ensure!(
+            self.rule == Rule::Batch,
+            "the online rule draws from all rows at once, and these come in blocks; use the batch rule"
+        );
+        Ok(())
     }
 
     pub(crate) fn check_clusters(&self, grid: &Grid) -> Result<()> {

@@ -33,6 +33,25 @@ impl Sums {
         Ok(())
     }
 
+    /// Everything as one list, which can be sent to another process.
+    pub fn to_values(&self) -> Vec<f64> {
+        [&[self.hits.len() as f64, self.columns as f64], &self.hits[..], &self.totals, &self.gaps].concat()
+    }
+
+    /// The reverse of [`to_values`](Self::to_values).
+    pub fn from_values(values: &[f64]) -> Result<Self> {
+        let (shape, rest) = values.split_first_chunk().unwrap_or((&[0.0; 2], &[]));
+        let [units, columns] = shape.map(|count| count as u32 as usize);
+        let cells = units.saturating_mul(columns);
+        ensure!(
+            cells > 0 && cells <= rest.len() && [units + cells, units + 2 * cells].contains(&rest.len()),
+            "these {} values are not the sums of a self-organizing map",
+            values.len()
+        );
+        let (hits, (totals, gaps)) = (&rest[..units], rest[units..].split_at(cells));
+        Ok(Self { columns, hits: hits.to_vec(), totals: totals.to_vec(), gaps: gaps.to_vec() })
+    }
+
     pub(crate) fn check_shape(&self, units: usize, columns: usize) -> Result<()> {
         let (own, wanted) = ((self.hits.len(), self.columns), (units, columns));
         ensure!(

@@ -1,5 +1,6 @@
 //! The map against plain loops, cases worked by hand, and inputs that break other tools.
 
+mod blocks;
 mod hard_inputs;
 mod plain;
 mod results;

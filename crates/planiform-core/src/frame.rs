@@ -1,6 +1,6 @@
 //! Coordinates in which any input is safe to square in `f32`.
 
-use crate::{Element, Matrix, Metric};
+use crate::{Element, Matrix, Metric, Result, ensure};
 
 /// Rows that decide the centre.
 const CENTRE_SAMPLE: usize = 63;
@@ -42,6 +42,23 @@ impl Frame {
         }
         let scale = (-largest_magnitude.log2().floor()).exp2() * HEADROOM;
         Self { metric, scaled_centre: centre.iter().map(|value| value * scale).collect(), scale }
+    }
+
+    /// The frame that has these [`parts`](Self::parts).
+    pub fn from_parts(metric: Metric, scaled_centre: Vec<f64>, scale: f64) -> Result<Self> {
+        let is_centre = !scaled_centre.is_empty() && f64::largest_magnitude(&scaled_centre) <= 4.0 * HEADROOM;
+        ensure!(is_centre && scale.is_normal() && scale > 0.0, "a frame's centre or scale is out of range");
+        Ok(Self { metric, scaled_centre, scale })
+    }
+
+    /// Unless the metric is angular, a value `x` becomes `x * scale - scaled_centre`: returns those two.
+    pub fn parts(&self) -> (&[f64], f64) {
+        (&self.scaled_centre, self.scale)
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.scaled_centre.len()
     }
 
     /// The metric whose ranks it keeps.

@@ -1,4 +1,4 @@
-//! Distances between a few rows and many, at the speed of a matrix product.
+//! Distances and products between a few rows and many, at the speed of a matrix product.
 //!
 //! The kernel subtracts before it squares. Unlike |a|² + |b|² - 2ab, that loses no digits in a tight cluster far from
 //! the origin, and equal rows come out at exactly 0.
@@ -93,13 +93,27 @@ pub fn batch<T, U>(items: &[T], view: impl Fn(&T) -> U) -> [U; BATCH] {
 /// Writes the norm's sum between each query and each packed row: one line of `out`, padding included, for each query.
 pub fn distances(norm: Norm, queries: [&[f32]; BATCH], panels: &[f32], out: &mut [f32]) {
     match norm {
-        Norm::Squared => crate::vectorized!(simd => fill(simd, Norm::Squared, queries, panels, out)),
-        Norm::Absolute => crate::vectorized!(simd => fill(simd, Norm::Absolute, queries, panels, out)),
+        Norm::Squared => crate::vectorized!(simd => fill(simd, Some(Norm::Squared), queries, panels, out)),
+        Norm::Absolute => crate::vectorized!(simd => fill(simd, Some(Norm::Absolute), queries, panels, out)),
+    }
+}
+
+/// As [`distances`], with scalar products. Each is summed column after column, so no query affects another's rounding.
+pub fn products(queries: [&[f32]; BATCH], panels: &[f32], out: &mut [f32]) {
+    crate::vectorized!(simd => fill(simd, None, queries, panels, out));
+}
+
+/// Adds one column's term of a norm's sum, or without a norm, of a product.
+#[inline(always)]
+fn add_term<S: Simd, V: SimdFloat<S>>(norm: Option<Norm>, sum: V, packed: V, query: V) -> V {
+    match norm {
+        Some(norm) => norm.add(sum, packed - query),
+        None => packed.mul_add(query, sum),
     }
 }
 
 #[inline(always)]
-fn fill<S: Simd>(simd: S, norm: Norm, mut queries: [&[f32]; BATCH], panels: &[f32], out: &mut [f32]) {
+fn fill<S: Simd>(simd: S, norm: Option<Norm>, mut queries: [&[f32]; BATCH], panels: &[f32], out: &mut [f32]) {
     let columns = queries[0].len();
     let line_length = panels.len() / columns;
     let width = S::f32s::LEN;
@@ -114,7 +128,7 @@ fn fill<S: Simd>(simd: S, norm: Norm, mut queries: [&[f32]; BATCH], panels: &[f3
                 let right = S::f32s::from_slice(simd, &line[first + width..first + 2 * width]);
                 for query in 0..BATCH {
                     let value = S::f32s::splat(simd, queries[query][column]);
-                    sums[query] = [norm.add(sums[query][0], left - value), norm.add(sums[query][1], right - value)];
+                    sums[query] = [add_term(norm, sums[query][0], left, value), add_term(norm, sums[query][1], right, value)];
                 }
             }
             for (query, [left, right]) in sums.into_iter().enumerate() {

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::{Accum, Mat, MatMut, MatRef, Par};
+use faer::{Accum, Mat, MatRef, Par};
 use planiform_core::memory::Aligned;
-use planiform_core::{Element, Frame, Matrix, Result, Watcher, memory, parallel, vectorized};
+use planiform_core::{Element, Frame, Matrix, Result, Watcher, memory, parallel, tile, vectorized};
 use rayon::prelude::*;
 
 /// Rows in one product. Sums are `f32` within a block and `f64` across blocks.
@@ -121,16 +121,23 @@ impl<'a, T: Element> Centred<'a, T> {
         })
     }
 
-    /// X times `axes`, row after row.
+    /// X times `axes`, row after row. A row's rounding does not depend on the rows beside it.
     pub(crate) fn scores(&self, axes: &Mat<f32>) -> Result<Vec<f32>> {
         // Small enough to stay in cache between the copy and the product.
-        const ROWS: usize = 128;
-        let dims = axes.ncols();
+        const ROWS: usize = 16 * tile::BATCH;
+        let (columns, dims) = axes.shape();
+        let mut panels = Aligned::zeroed(tile::padded(dims) * columns);
+        tile::pack((0..dims).map(|axis| axes.col_as_slice(axis)), columns, &mut panels);
         let mut scores = memory::zeroed(self.len() * dims);
         let blocks = scores.par_chunks_mut(ROWS * dims).zip(parallel::chunks(self.len(), ROWS));
-        blocks.try_for_each_init(Aligned::default, |scratch, (out, rows)| {
-            let out = MatMut::from_row_major_slice_mut(out, rows.len(), dims);
-            matmul(out, Accum::Replace, self.view(self.block(rows.clone(), scratch)), axes, 1.0, Par::Seq);
+        blocks.try_for_each_init(<[Aligned<f32>; 2]>::default, |[block, lines], (out, rows)| {
+            let placed: Vec<&[f32]> = self.block(rows.clone(), block).chunks_exact(columns).collect();
+            let lines = lines.scratch(tile::BATCH * tile::padded(dims));
+            for (batch, out) in placed.chunks(tile::BATCH).zip(out.chunks_mut(tile::BATCH * dims)) {
+                tile::products(tile::batch(batch, |&row| row), &panels, lines);
+                let outs = out.chunks_exact_mut(dims).zip(lines.chunks_exact(tile::padded(dims)));
+                outs.for_each(|(out, line)| out.copy_from_slice(&line[..dims]));
+            }
             self.watcher.done(rows.len())
         })?;
         Ok(scores)

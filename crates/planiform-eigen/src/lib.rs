@@ -22,6 +22,6 @@ mod spectral;
 mod start;
 
 pub use mds::{Coordinates, Mds};
-pub use pca::{Axes, Pca};
+pub use pca::{Axes, AxesParts, Pca};
 pub use scatter::Scatter;
 pub use start::{Init, Start, spread};

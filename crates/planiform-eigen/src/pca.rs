@@ -46,6 +46,23 @@ pub struct Axes {
     rows: usize,
 }
 
+/// [`Axes`] as plain values, in their frame's units.
+#[derive(Debug, Clone)]
+pub struct AxesParts {
+    /// What rows are placed in.
+    pub frame: Frame,
+    /// The mean of the placed rows.
+    pub mean: Vec<f32>,
+    /// Axis after axis, each column's weight.
+    pub vectors: Vec<f32>,
+    /// The sum of squares along each axis.
+    pub scatters: Vec<f64>,
+    /// The sum of squares in all columns.
+    pub total_scatter: f64,
+    /// The number of fitted rows.
+    pub rows: usize,
+}
+
 impl Pca {
     /// Finds the axes of `rows`. Where the rows span fewer than `dims`, the rest have no variance.
     pub fn fit<T: Element>(&self, rows: ArrayView2<T>) -> Result<Axes> {
@@ -114,6 +131,35 @@ impl Pca {
 }
 
 impl Axes {
+    /// The axes that have these [`parts`](Self::parts).
+    pub fn from_parts(parts: AxesParts) -> Result<Self> {
+        let AxesParts { frame, mean, vectors, scatters, total_scatter, rows } = parts;
+        let (columns, dims) = (frame.columns(), scatters.len());
+        ensure!(
+            dims > 0 && mean.len() == columns && Some(vectors.len()) == columns.checked_mul(dims),
+            "the sizes of the principal axes disagree"
+        );
+        let vectors = faer::MatRef::from_column_major_slice(&vectors, columns, dims).to_owned();
+        Ok(Self { frame, mean, vectors, scatters, total_scatter, rows })
+    }
+
+    /// All that the axes consist of, for storing them.
+    pub fn parts(&self) -> AxesParts {
+        let Self { frame, mean, vectors, scatters, total_scatter, rows } = self.clone();
+        let vectors = (0..vectors.ncols()).flat_map(|axis| vectors.col_as_slice(axis)).copied().collect();
+        AxesParts { frame, mean, vectors, scatters, total_scatter, rows }
+    }
+
+    /// The number of columns that a row has.
+    pub fn columns(&self) -> usize {
+        self.mean.len()
+    }
+
+    /// The number of axes.
+    pub fn dims(&self) -> usize {
+        self.scatters.len()
+    }
+
     /// The coordinates of `rows` along the axes, in the input's units.
     pub fn transform<T: Element>(&self, rows: ArrayView2<T>) -> Result<Array2<f32>> {
         let matrix = Matrix::new(rows.view(), "the input")?;
@@ -138,8 +184,10 @@ impl Axes {
 
     fn in_input_units(&self, mut scores: Vec<f32>) -> Result<Array2<f32>> {
         let (unit, dims) = (self.frame.unit(), self.scatters.len());
-        let largest = f32::largest_magnitude(&scores) * unit;
-        check_narrowing("coordinates", largest)?;
+        // A few rows may lie at the mean, so it is the fitted rows that must not vanish in 32 bits.
+        let fitted = (self.scatters[0] / self.rows as f64).sqrt();
+        let largest = f32::largest_magnitude(&scores);
+        check_narrowing("coordinates", unit * if largest < fitted { fitted } else { largest })?;
         scores.iter_mut().for_each(|score| *score = (f64::from(*score) * unit) as f32);
         Ok(Array2::from_shape_vec((scores.len() / dims, dims), scores).expect("one score for each row and axis"))
     }

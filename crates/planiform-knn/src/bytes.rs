@@ -22,12 +22,19 @@ const GROUP: usize = 4;
 /// Panels hold each value plus this, because the fastest instruction takes one side unsigned.
 const BIAS: i32 = 128;
 
-/// The rounded points, followed by the rounded centres.
+/// The rounded points and centres, and the points again in panels.
 pub(crate) struct ByteRows {
+    mean: Vec<f32>,
+    /// The points, followed by the centres.
+    pub(crate) items: Rounded,
+    cells: Vec<Packed>,
+}
+
+/// Rounded rows, one after another.
+pub(crate) struct Rounded {
     words: usize,
     rows: Aligned<u32>,
     scales: Vec<Scale>,
-    cells: Vec<Packed>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,16 +60,31 @@ impl ByteRows {
             let share = cells.span(cell).len() as f32 / points.len() as f32;
             mean.iter_mut().zip(cells.centres.row(cell)).for_each(|(mean, value)| *mean += share * value);
         }
-        let words = points.columns.div_ceil(GROUP);
-        let mut rows = Aligned::<u32>::zeroed((points.len() + cells.len()) * words);
-        let round_item = |(item, out): (usize, &mut [u32])| {
-            let row = item.checked_sub(points.len()).map_or_else(|| points.row(item), |cell| cells.centres.row(cell));
-            vectorized!(_ => round(row, &mean, bytemuck::cast_slice_mut(out)))
-        };
+        let item = |item: usize| item.checked_sub(points.len()).map_or_else(|| points.row(item), |cell| cells.centres.row(cell));
+        let items = Rounded::new(points.len() + cells.len(), &mean, item);
+        let cells = (0..cells.len()).into_par_iter().map(|cell| items.pack(cells.span(cell))).collect();
+        Self { mean, items, cells }
+    }
+
+    /// Other rows, rounded as these were.
+    pub(crate) fn round(&self, others: &Points) -> Rounded {
+        Rounded::new(others.len(), &self.mean, |row| others.row(row))
+    }
+
+    /// As [`tile::distances`], between rounded rows: from each of the `items` of `from` to each place in `cell`.
+    pub(crate) fn distances(&self, from: &Rounded, items: [usize; BATCH], cell: usize, out: &mut [f32]) {
+        vectorized!(simd => from.fill(simd, items, &self.cells[cell], out));
+    }
+}
+
+impl Rounded {
+    fn new<'a>(len: usize, mean: &[f32], row: impl Fn(usize) -> &'a [f32] + Sync) -> Self {
+        let words = mean.len().div_ceil(GROUP);
+        let mut rows = Aligned::<u32>::zeroed(len * words);
+        let round_item =
+            |(item, out): (usize, &mut [u32])| vectorized!(_ => round(row(item), mean, bytemuck::cast_slice_mut(out)));
         let scales = rows.par_chunks_mut(words).enumerate().map(round_item).collect();
-        let mut bytes = Self { words, rows, scales, cells: Vec::new() };
-        bytes.cells = (0..cells.len()).into_par_iter().map(|cell| bytes.pack(cells.span(cell))).collect();
-        bytes
+        Self { words, rows, scales }
     }
 
     #[inline(always)]
@@ -91,11 +113,6 @@ impl ByteRows {
         let product: i32 = vectorized!(_ => left.iter().zip(right).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum());
         let (a, b) = (self.scales[a], self.scales[b]);
         a.square + b.square - 2.0 * a.step * b.step * product as f32
-    }
-
-    /// As [`tile::distances`], between rounded rows: from each of `items` to each place in `cell`.
-    pub(crate) fn distances(&self, items: [usize; BATCH], cell: usize, out: &mut [f32]) {
-        vectorized!(simd => self.fill(simd, items, &self.cells[cell], out));
     }
 
     #[inline(always)]

@@ -51,6 +51,12 @@ impl Cells {
         }
     }
 
+    /// The cells between `bounds` of `points`, which are by position.
+    pub(crate) fn of_sorted(points: &Points, rows: Vec<u32>, bounds: Vec<usize>) -> Self {
+        let groups: Vec<Vec<u32>> = bounds.windows(2).map(|span| (span[0] as u32..span[1] as u32).collect()).collect();
+        Self { rows, bounds, centres: kmeans::means(points, &groups) }
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.centres.len()
     }

@@ -35,7 +35,7 @@ impl Copies {
 }
 
 /// A sum of independently scrambled columns, which vectorises. Adding 0 makes -0 and 0 agree.
-fn hash(row: &[f32]) -> u32 {
+pub(crate) fn hash(row: &[f32]) -> u32 {
     planiform_core::vectorized!(_ => row.iter().enumerate().fold(0u32, |sum, (column, value)| {
         let word = (value + 0.0).to_bits() ^ (column as u32).wrapping_mul(0x9e37_79b9);
         let word = (word ^ word >> 16).wrapping_mul(0x85eb_ca6b);

@@ -8,7 +8,8 @@ use planiform_core::{
 };
 use rayon::prelude::*;
 
-use crate::search::check_count;
+use crate::Nearby;
+use crate::search::{check_available, check_count};
 
 /// Rows that one flood numbers before the next begins beside it.
 const PATCH: usize = 256;
@@ -17,11 +18,28 @@ const PATCH: usize = 256;
 pub fn from_distances<T: Element>(distances: ArrayView2<T>, k: usize) -> Result<Graph> {
     let matrix = Matrix::new(distances, "the distance matrix")?;
     check_square(distances.dim())?;
-    let rows = matrix.rows();
-    check_count(k, rows)?;
+    check_count(k, matrix.rows())?;
     let scale = matrix.unit_scale() * HEADROOM;
-    let lists = collect(rows, k, |row, entries| {
-        for (column, &distance) in matrix.row(row).iter().enumerate().filter(|&(column, _)| column != row) {
+    Ok(in_patches(&lowest(&matrix, k, scale, |row, column| row == column)?, scale.recip()))
+}
+
+/// For each row of `distances`, the `k` columns that are nearest; of equal ones, the earliest.
+pub fn nearest_columns<T: Element>(distances: ArrayView2<T>, k: usize) -> Result<Nearby> {
+    let matrix = Matrix::new(distances, "the distance matrix")?;
+    check_available(k, matrix.columns())?;
+    let scale = matrix.unit_scale() * HEADROOM;
+    Ok(Nearby { lists: SparseRows::concatenate(&lowest(&matrix, k, scale, |_, _| false)?), unit: scale.recip() })
+}
+
+/// Each row's `k` lowest distances, times `scale`.
+fn lowest<T: Element>(
+    matrix: &Matrix<T>,
+    k: usize,
+    scale: f64,
+    is_skipped: impl Fn(usize, usize) -> bool + Sync,
+) -> Result<Vec<SparseRows>> {
+    collect(matrix.rows(), k, |row, entries| {
+        for (column, &distance) in matrix.row(row).iter().enumerate().filter(|&(column, _)| !is_skipped(row, column)) {
             let (distance, row, column): (f64, _, _) = (distance.into(), row + 1, column + 1);
             ensure!(
                 distance >= 0.0,
@@ -30,8 +48,7 @@ pub fn from_distances<T: Element>(distances: ArrayView2<T>, k: usize) -> Result<
             entries.push(((distance * scale) as f32, column as u32 - 1));
         }
         Ok(())
-    })?;
-    Ok(in_patches(&lists, scale.recip()))
+    })
 }
 
 /// The graph whose row `i` has the neighbours and distances at `offsets[i]..offsets[i + 1]`, as in a CSR matrix.

@@ -1,26 +1,15 @@
-//! The cells laid out for a scan, in `f32` or in bytes.
+//! A table's rows as both the queries and the candidates of a scan.
 
 use planiform_core::memory::Aligned;
-use planiform_core::simd::*;
-use planiform_core::tile::{self, BATCH, Norm};
-use planiform_core::{parallel, vectorized};
+use planiform_core::tile::{self, BATCH};
+use planiform_core::vectorized;
 use rayon::prelude::*;
 
-use crate::bytes::{self, ByteRows};
 use crate::cells::Cells;
 use crate::points::Points;
 use crate::recall::Sample;
 use crate::shortlist::Shortlists;
-
-/// From this many columns, a shortlist from bytes saves more than its re-ranking costs.
-const MIN_BYTE_COLUMNS: usize = 32;
-
-enum Tiles {
-    /// Every cell's panels, end to end, and where each starts.
-    Exact(Aligned<f32>, Vec<usize>),
-    /// The rounded rows, and how many candidates beyond `k` make up for the ranks that rounding swaps.
-    Rounded(ByteRows, usize),
-}
+use crate::tiles::Tiles;
 
 /// What a scan reads. An *item* is a position, or a cell's centre as numbered by [`centre`](Self::centre).
 pub(crate) struct Index<'a> {
@@ -39,27 +28,16 @@ pub(crate) struct Lists<'a> {
 
 impl<'a> Index<'a> {
     pub(crate) fn exact(points: &'a Points, cells: &'a Cells, k: usize) -> Self {
-        let starts =
-            parallel::offsets((0..cells.len()).map(|cell| tile::padded(cells.span(cell).len()) * points.columns));
-        let mut panels = Aligned::zeroed(starts[cells.len()]);
-        parallel::split(&mut panels, &starts).into_par_iter().enumerate().for_each(|(cell, panels)| {
-            tile::pack(cells.span(cell).map(|position| points.row(position)), points.columns, panels);
-        });
-        Self { points, cells, k, tiles: Tiles::Exact(panels, starts) }
+        Self { points, cells, k, tiles: Tiles::exact(points, cells) }
     }
 
     /// The index in bytes, where they are faster and `sample` shows them to be fine enough.
-    pub(crate) fn rounded(points: &'a Points, cells: &'a Cells, k: usize, sample: &Sample) -> Option<Self> {
-        if points.norm != Norm::Squared || !(MIN_BYTE_COLUMNS..=bytes::MAX_COLUMNS).contains(&points.columns) {
-            return None;
-        }
-        let bytes = ByteRows::new(points, cells);
-        let spare = sample.spare_for(|a, b| bytes.between(a, b))?;
-        Some(Self { points, cells, k, tiles: Tiles::Rounded(bytes, spare) })
+    pub(crate) fn fastest(points: &'a Points, cells: &'a Cells, k: usize, sample: &Sample) -> Self {
+        Self { points, cells, k, tiles: Tiles::fastest(points, cells, sample) }
     }
 
     pub(crate) fn is_exact(&self) -> bool {
-        matches!(self.tiles, Tiles::Exact(..))
+        self.tiles.spare().is_none()
     }
 
     pub(crate) fn centre(&self, cell: usize) -> u32 {
@@ -68,8 +46,7 @@ impl<'a> Index<'a> {
 
     /// Empty lists for a scan.
     pub(crate) fn shortlists(&self) -> Shortlists<'a> {
-        let spare = if let Tiles::Rounded(_, spare) = self.tiles { spare } else { 0 };
-        Shortlists::new((self.k + spare).min(self.points.len() - 1), &self.cells.rows)
+        Shortlists::new((self.k + self.tiles.spare().unwrap_or(0)).min(self.points.len() - 1), &self.cells.rows)
     }
 
     /// Pieces of `lists`, one for each cell.
@@ -101,7 +78,7 @@ impl<'a> Index<'a> {
                     out,
                 );
             }
-            Tiles::Rounded(bytes, _) => bytes.distances(tile::batch(items, |&item| item as usize), cell, out),
+            Tiles::Rounded(bytes, _) => bytes.distances(&bytes.items, tile::batch(items, |&item| item as usize), cell, out),
         }
         for (line, &item) in items.iter().enumerate().filter(|&(_, &item)| span.contains(&(item as usize))) {
             out[line * width + item as usize - span.start] = f32::INFINITY;
@@ -113,23 +90,9 @@ impl<'a> Index<'a> {
     pub(crate) fn finish(&self, cell: usize, shortlists: &mut Shortlists, lists: Lists) {
         let rows = lists.ids.chunks_exact_mut(self.k).zip(lists.sums.chunks_exact_mut(self.k));
         vectorized!(simd => for (query, (ids, sums)) in rows.enumerate() {
-            if self.is_exact() {
-                shortlists.cut(simd, query, 5);
-            } else {
-                // No slack: the shortlist must not depend on the order in which candidates came.
-                shortlists.cut(simd, query, 0);
-                self.measure_exactly(simd, self.cells.span(cell).start + query, shortlists.entries(query));
-            }
+            let row = self.points.row(self.cells.span(cell).start + query);
+            self.tiles.settle(simd, self.points, row, shortlists, query);
             shortlists.write(simd, query, ids, sums);
         });
-    }
-
-    #[inline(always)]
-    fn measure_exactly<S: Simd>(&self, simd: S, position: usize, (ids, sums): (&[u32], &mut [f32])) {
-        let row = |&id: &u32| self.points.row(id as usize);
-        for (sums, ids) in sums.chunks_mut(BATCH).zip(ids.chunks(BATCH)) {
-            let measured = Norm::Squared.between(simd, self.points.row(position), tile::batch(ids, row));
-            sums.iter_mut().zip(measured).for_each(|(sum, measured)| *sum = measured);
-        }
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! Three searches stand behind [`graph`]: a kd-tree for few columns, a tiled exact search, and an approximate one
 //! that measures its own recall on a sample and widens until it reaches [`MIN_RECALL`]. In all of them the distances
-//! are those of the caller's columns. [`from_distances`] and [`from_lists`] take the place of a search.
+//! are those of the caller's columns. [`from_distances`] and [`from_lists`] take the place of a search. A
+//! [`Locator`] finds the neighbours of other rows among a table's.
 //!
 //! ```
 //! use ndarray::array;
@@ -22,14 +23,17 @@ mod given;
 mod index;
 mod kdtree;
 mod kmeans;
+mod locator;
 mod points;
 mod probe;
 mod recall;
 mod ruler;
 mod search;
 mod shortlist;
+mod tiles;
 
-pub use given::{from_distances, from_lists};
+pub use given::{from_distances, nearest_columns, from_lists};
+pub use locator::{Locator, LocatorParts, Nearby};
 pub use planiform_core::{Graph, Metric};
 pub use recall::MIN_RECALL;
 pub use ruler::Ruler;

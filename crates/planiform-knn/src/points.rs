@@ -1,9 +1,14 @@
 //! The rows in the form that the kernels take.
 
+use std::ops::Range;
+
 use planiform_core::memory::Aligned;
 use planiform_core::tile::{self, Norm};
 use planiform_core::{Element, Frame, Matrix, Metric};
 use rayon::prelude::*;
+
+/// Squares of this can still be summed.
+pub(crate) const FARTHEST: f32 = (1u64 << 48) as f32;
 
 /// `f32` rows between which a [`Norm`] ranks pairs as the metric does.
 pub(crate) struct Points {
@@ -26,6 +31,26 @@ impl Points {
         let widened = metric.is_angular() && (0..matrix.rows()).into_par_iter().any(is_void);
         let columns = matrix.columns() + usize::from(widened);
         Self::from_fn(matrix.rows(), columns, metric.norm(), |row, out| place(frame, matrix.row(row), out))
+    }
+
+    /// Some `rows` of `matrix`, in a form that does not depend on the others. Those far outside `frame` are drawn in.
+    pub(crate) fn apart<T: Element>(matrix: &Matrix<T>, rows: Range<usize>, frame: &Frame) -> Self {
+        let is_far = matrix.largest_magnitude() > 0.25 * f64::from(FARTHEST) * frame.unit();
+        Self::from_fn(rows.len(), Self::columns_apart(frame), frame.metric().norm(), |row, out| {
+            place(frame, matrix.row(rows.start + row), out);
+            if is_far {
+                out.iter_mut().for_each(|value| *value = value.clamp(-FARTHEST, FARTHEST));
+            }
+        })
+    }
+
+    /// The columns of the points that [`apart`](Self::apart) makes.
+    pub(crate) fn columns_apart(frame: &Frame) -> usize {
+        frame.columns() + usize::from(frame.metric().is_angular())
+    }
+
+    pub(crate) fn values(&self) -> &[f32] {
+        &self.values
     }
 
     /// Becomes the listed `rows` of the matrix that it was prepared from. Placing them again saves a second buffer.

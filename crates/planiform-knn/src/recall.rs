@@ -108,6 +108,20 @@ impl Sample {
         (2 * spare <= self.0[0].runners_up.len()).then_some(spare + 1)
     }
 
+    /// How many of the cells whose centres are nearest to a row hold all but the share `loss` of its neighbours.
+    pub(crate) fn cells_needed(&self, points: &Points, cells: &Cells, loss: f64) -> usize {
+        let (positions, mut ranks) = (Vec::from_iter(self.0.iter().map(|query| query.position as u32)), Vec::new());
+        points.measure(&positions, &cells.centres.panels(0..cells.len()), |query, sums| {
+            let rank = |&neighbour: &u32| {
+                let own = sums[cells.holding(neighbour as usize)];
+                vectorized!(_ => sums.iter().filter(|&&sum| sum <= own).count())
+            };
+            ranks.extend(self.0[query].neighbours.iter().map(rank));
+        });
+        let widest = all_but(loss, ranks.len());
+        *ranks.select_nth_unstable(widest).1
+    }
+
     /// The least probe that would miss no more than the share `loss` of the true neighbours, and the share of all
     /// pairs that it would measure.
     pub(crate) fn plan(&self, points: &Points, cells: &Cells, loss: f64) -> (Probe, f64) {

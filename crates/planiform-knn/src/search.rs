@@ -21,7 +21,7 @@ const TREE_ROWS_PER_NEIGHBOUR: usize = 20_000;
 /// Up to this many columns the triangle inequality rules out most cells, so the exact search probes.
 const PRUNING_COLUMNS: usize = 8;
 /// Up to this many rows the exact search costs no more than the approximate one with its sample.
-const EXACT_ROWS: usize = 4000;
+pub(crate) const EXACT_ROWS: usize = 4000;
 /// A probe that would measure more than this share of the pairs costs more than measuring each pair once.
 const ALL_PAIRS_SHARE: f64 = 0.35;
 /// The share of the sample's true neighbours that each attempt plans to miss.
@@ -151,7 +151,7 @@ fn exact(index: &Index, lists: &mut Lists, watcher: &Watcher) -> Result<String> 
 fn approximate(points: &Points, cells: &Cells, k: usize, lists: &mut Lists, search: &Search) -> Result<String> {
     let watcher = &search.watcher;
     let sample = Sample::draw(points, cells, k, search.seed);
-    let mut index = Index::rounded(points, cells, k, &sample).unwrap_or_else(|| Index::exact(points, cells, k));
+    let mut index = Index::fastest(points, cells, k, &sample);
     for loss in LOSSES {
         let (probe, share) = sample.plan(points, cells, loss);
         match share > ALL_PAIRS_SHARE {

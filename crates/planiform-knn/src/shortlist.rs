@@ -37,8 +37,10 @@ impl<'a> Shortlists<'a> {
     pub(crate) fn reset(&mut self, queries: usize) {
         self.sums.scratch(queries * self.capacity);
         self.ids.scratch(queries * self.capacity);
-        self.lens = vec![0; queries];
-        self.bounds = vec![f32::MAX; queries];
+        self.lens.clear();
+        self.lens.resize(queries, 0);
+        self.bounds.clear();
+        self.bounds.resize(queries, f32::MAX);
         self.bounds.resize(tile::padded(queries), f32::NEG_INFINITY);
     }
 
@@ -134,6 +136,15 @@ impl<'a> Shortlists<'a> {
             (self.sums[at], self.ids[at]) = (f32::from_bits((key >> 32) as u32), id);
         }
         (self.lens[query], self.bounds[query]) = (count, self.sums[start + count - 1]);
+    }
+
+    /// Starts over, and fills `places` and `sums` with the lowest of one `line`, in order. It must have that many.
+    #[inline(always)]
+    pub(crate) fn lowest<S: Simd>(&mut self, simd: S, line: &[f32], places: &mut [u32], sums: &mut [f32]) {
+        self.reset(1);
+        self.offer_line(simd, 0, line, 0);
+        self.cut(simd, 0, 5);
+        self.write(simd, 0, places, sums);
     }
 
     /// Whether a query has as many candidates as are to be kept.

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2};
 use planiform_core::tile::Norm;
-use planiform_core::{Element, Grid, Matrix, Metric, Result, Watcher, ensure, vectorized};
+use planiform_core::{Element, Frame, Grid, HEADROOM, Matrix, Metric, Result, Watcher, ensure, vectorized};
 use rayon::prelude::*;
 
 use crate::placement::Placement;
@@ -19,7 +19,46 @@ pub struct Codebook {
     pub(crate) weights: Vec<f32>,
 }
 
+/// A [`Codebook`] as plain values, from which it returns bit for bit.
+#[derive(Debug, Clone)]
+pub struct CodebookParts {
+    /// The units' arrangement.
+    pub grid: Grid,
+    /// What rows are placed in.
+    pub frame: Frame,
+    /// The magnitude of input that the frame was made for.
+    pub largest_magnitude: f64,
+    /// The magnitude that training draws placed values in to.
+    pub reach: f32,
+    /// In the frame's coordinates, unit after unit.
+    pub weights: Vec<f32>,
+}
+
 impl Codebook {
+    /// The codebook that has these [`parts`](Self::parts).
+    pub fn from_parts(parts: CodebookParts) -> Result<Self> {
+        let CodebookParts { grid, frame, largest_magnitude, reach, weights } = parts;
+        let (metric, columns) = (frame.metric(), frame.columns());
+        Som::default().metric(metric).check()?;
+        ensure!(weights.len() == grid.units() * columns, "the codebook's weights do not fit its grid");
+        ensure!(
+            f32::largest_magnitude(&weights) <= HEADROOM * HEADROOM * HEADROOM && reach > 0.0,
+            "the codebook's values are out of range"
+        );
+        Ok(Self { grid, space: Space { frame, metric, columns, largest_magnitude, reach }, weights })
+    }
+
+    /// All that the codebook consists of, for storing it.
+    pub fn parts(&self) -> CodebookParts {
+        let Self { grid, space: Space { frame, largest_magnitude, reach, .. }, weights } = self.clone();
+        CodebookParts { grid, frame, largest_magnitude, reach, weights }
+    }
+
+    /// The number of columns that a row has.
+    pub fn columns(&self) -> usize {
+        self.space.columns
+    }
+
     /// A codebook that was trained before: `weights` has one unit a row, x fastest.
     pub fn new<T: Element>(grid: Grid, weights: ArrayView2<T>, metric: Metric) -> Result<Self> {
         Som::default().metric(metric).check()?;
@@ -39,7 +78,7 @@ impl Codebook {
         Ok(Self { grid, space, weights: placed })
     }
 
-    pub(crate) fn from_parts(grid: Grid, space: Space, mut weights: Vec<f32>) -> Self {
+    pub(crate) fn normalised(grid: Grid, space: Space, mut weights: Vec<f32>) -> Self {
         space.normalise(&mut weights);
         Self { grid, space, weights }
     }

@@ -30,9 +30,7 @@ impl Map {
     /// For each row: its best unit's column, row and layer, as far as the grid has them, its distance to that unit,
     /// and its cluster if there are any. A row without a value is all NaN.
     pub fn row_table(&self) -> Array2<f32> {
-        let distances = self.placement.distances();
-        let line = |row: usize| Some((self.placement.unit(row)?, [distances[row]]));
-        table(&self.codebook.grid, self.clusters.as_deref(), distances.len(), line)
+        self.placement.table(self.clusters.as_deref())
     }
 
     /// For each unit: its column, row and layer, its hits, its height in the U-matrix, and its cluster likewise.

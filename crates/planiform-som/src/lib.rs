@@ -29,7 +29,7 @@ mod start;
 mod sums;
 mod ward;
 
-pub use codebook::Codebook;
+pub use codebook::{Codebook, CodebookParts};
 pub use fit::Map;
 pub use placement::Placement;
 pub use planiform_core::{Grid, Lattice};

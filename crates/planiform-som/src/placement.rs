@@ -107,6 +107,11 @@ impl Placement {
         table(&self.grid, None, self.units.len(), |row| Some((self.unit(row)?, [])))
     }
 
+    /// Those positions, then each row's distance, then its cluster if the units have `clusters`.
+    pub fn table(&self, clusters: Option<&[u32]>) -> Array2<f32> {
+        table(&self.grid, clusters, self.units.len(), |row| Some((self.unit(row)?, [self.distances[row]])))
+    }
+
     /// Each row's distance to its best unit, which serves as an anomaly score; NaN where there is none.
     pub fn distances(&self) -> &[f32] {
         &self.distances

@@ -14,10 +14,10 @@ const MOST_GROWTH: f64 = 1e8;
 /// A frame that lets missing cells through as NaN.
 #[derive(Debug, Clone)]
 pub(crate) struct Space {
-    frame: Frame,
+    pub(crate) frame: Frame,
     pub(crate) metric: Metric,
     pub(crate) columns: usize,
-    largest_magnitude: f64,
+    pub(crate) largest_magnitude: f64,
     /// Training draws values in to this magnitude.
     pub(crate) reach: f32,
 }

@@ -84,7 +84,7 @@ pub(crate) fn codebook<T: Element>(som: &Som, seen: &Seen<T>) -> Result<Codebook
         }
         Init::Given(weights) => return Codebook::placed(grid, space, weights.view()),
     };
-    Ok(Codebook::from_parts(grid, space, weights.into_raw_vec_and_offset().0))
+    Ok(Codebook::normalised(grid, space, weights.into_raw_vec_and_offset().0))
 }
 
 /// Each column's median over a few evenly spaced rows, or over all that are seen if those have no value in it.

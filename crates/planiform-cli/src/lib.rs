@@ -8,6 +8,7 @@
 mod commands;
 mod console;
 mod map_file;
+mod model_file;
 mod options;
 mod results;
 mod source;

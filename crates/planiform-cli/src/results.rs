@@ -22,6 +22,11 @@ pub(crate) fn axis_names(dims: usize) -> Vec<String> {
     }
 }
 
+/// The headers of principal components.
+pub(crate) fn component_names(dims: usize) -> Vec<String> {
+    (1..=dims).map(|axis| format!("PC{axis}")).collect()
+}
+
 /// Lets `write` fill standard output.
 pub(crate) fn print(write: impl FnOnce(&mut BufWriter<Stdout>) -> std::io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(std::io::stdout());
@@ -45,7 +50,7 @@ impl Claims {
         Self { inputs, taken: Vec::new(), formulas: Formulas::Guard }
     }
 
-    fn claim(&mut self, path: &Path) -> Result<Output> {
+    pub(crate) fn claim(&mut self, path: &Path) -> Result<Output> {
         let output = Output::check(path, &self.inputs)?;
         let whole = std::path::absolute(path)?;
         let place = whole.parent().unwrap_or(&whole).canonicalize()?.join(whole.file_name().unwrap_or_default());
@@ -158,6 +163,18 @@ impl MapFiles {
         watcher.stage("writing", 1);
         self.write_all_rows(numbers.view(), &names, text, staged)?;
         Ok(glance.map_or_else(|| summary.clone(), |glance| format!("{summary}; {glance}")))
+    }
+
+    /// Just the picture of a map, if one was asked for.
+    pub(crate) fn stage_picture(&self, fit: Fit<f32>) -> Result<Vec<Staged>> {
+        let Some(plot) = &self.plot else { return Ok(Vec::new()) };
+        let watcher = fit.scorer.watcher.clone();
+        let picture = Review::new(fit.dataset, fit.layout, fit.scorer)?.render(plot.format, Drawing::default())?;
+        Ok(vec![plot.stage(&picture, &watcher)?])
+    }
+
+    pub(crate) fn holds_only_coordinates(&self) -> bool {
+        self.table.as_ref().is_some_and(|table| table.format == Format::Npy)
     }
 
     /// Writes just a table of the kept rows, together with what is `staged` already.

@@ -10,7 +10,7 @@ use planiform::{
 use planiform_io::{ReadOptions, Table, TextColumn};
 
 use crate::options::{InputOptions, SearchOptions};
-use crate::results::axis_names;
+use crate::results::{axis_names, component_names};
 
 /// Evaluates an expression with a view of [`Numbers`], whichever their type.
 macro_rules! with_view {
@@ -34,6 +34,11 @@ pub(crate) struct RowText {
 }
 
 impl RowText {
+    /// No text, for `rows` rows that all have numbers.
+    pub(crate) fn all(rows: usize) -> Self {
+        Self { kept: KeptRows::all(rows), ..Self::default() }
+    }
+
     pub(crate) fn columns(&self) -> Vec<&TextColumn> {
         self.ids.iter().chain(&self.labels).chain(&self.carried).collect()
     }
@@ -61,7 +66,7 @@ impl RowText {
 pub(crate) struct Source<N = Numbers> {
     /// The kept rows.
     pub(crate) numbers: N,
-    /// `None` also where principal components have replaced the columns.
+    /// Those of the input's columns.
     pub(crate) feature_names: Option<Vec<String>>,
     pub(crate) text: RowText,
     pub(crate) recipe: Recipe,
@@ -70,8 +75,11 @@ pub(crate) struct Source<N = Numbers> {
 impl Source {
     /// The names of the columns that are mapped, which may be principal components.
     pub(crate) fn column_names(&self) -> Option<Vec<String>> {
-        let components = || (1..=self.numbers.dim().1).map(|axis| format!("PC{axis}")).collect();
-        if self.recipe.axes.is_some() { Some(components()) } else { self.feature_names.clone() }
+        if self.recipe.axes.is_some() {
+            Some(component_names(self.numbers.dim().1))
+        } else {
+            self.feature_names.clone()
+        }
     }
 }
 
@@ -80,12 +88,7 @@ impl Source<Features> {
         let Table { features, origin, feature_names, ids, labels, carried, .. } = table;
         let (recipe, prepared) = preparation.fit(features, origin)?;
         let text = RowText { ids, labels, carried, kept: prepared.kept };
-        Ok(Self {
-            numbers: prepared.features,
-            feature_names: feature_names.filter(|_| recipe.axes.is_none()),
-            text,
-            recipe,
-        })
+        Ok(Self { numbers: prepared.features, feature_names, text, recipe })
     }
 
     fn dense(self) -> Source {
@@ -125,6 +128,7 @@ impl InputOptions {
         };
         Ok(ReadOptions {
             columns: self.columns.clone(),
+            fitted: Vec::new(),
             exclude: self.exclude.clone(),
             label: self.label.clone(),
             id: self.id.clone(),
@@ -144,9 +148,12 @@ impl InputOptions {
 
     /// The input as it is in its files.
     pub(crate) fn read_table(&self, preparation: &Preparation) -> Result<Table> {
-        let watcher = &preparation.watcher;
+        self.read_table_with(&self.read_options(preparation.gaps == Gaps::Keep)?, &preparation.watcher)
+    }
+
+    pub(crate) fn read_table_with(&self, options: &ReadOptions, watcher: &Watcher) -> Result<Table> {
         watcher.stage("reading", 1);
-        let mut table = planiform_io::read_table(&self.paths, &self.read_options(preparation.gaps == Gaps::Keep)?)?;
+        let mut table = planiform_io::read_table(&self.paths, options)?;
         if let Some(labels) = self.read_labels(table.features.dim().0)? {
             table.set_labels(labels);
         }
@@ -166,7 +173,11 @@ impl InputOptions {
 
     /// The input of a neighbour search, and the job that is left to do on it.
     pub(crate) fn read_for(&self, search: &SearchOptions, watcher: &Watcher) -> Result<(Source, Job)> {
-        let preparation = self.preparation(watcher).metric(search.chosen_metric()).axes(search.pca);
+        self.read_with(search, self.preparation(watcher))
+    }
+
+    pub(crate) fn read_with(&self, search: &SearchOptions, preparation: Preparation) -> Result<(Source, Job)> {
+        let preparation = preparation.metric(search.chosen_metric()).axes(search.pca);
         let mut table = self.read_table(&preparation)?;
         if search.is_precomputed() {
             ensure!(

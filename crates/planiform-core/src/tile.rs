@@ -128,7 +128,8 @@ fn fill<S: Simd>(simd: S, norm: Option<Norm>, mut queries: [&[f32]; BATCH], pane
                 let right = S::f32s::from_slice(simd, &line[first + width..first + 2 * width]);
                 for query in 0..BATCH {
                     let value = S::f32s::splat(simd, queries[query][column]);
-                    sums[query] = [add_term(norm, sums[query][0], left, value), add_term(norm, sums[query][1], right, value)];
+                    sums[query] =
+                        [add_term(norm, sums[query][0], left, value), add_term(norm, sums[query][1], right, value)];
                 }
             }
             for (query, [left, right]) in sums.into_iter().enumerate() {

@@ -155,6 +155,11 @@ impl Axes {
         self.mean.len()
     }
 
+    /// Whether [`transform_sparse`](Self::transform_sparse) can serve: under correlation, zeros do not stay zeros.
+    pub fn takes_sparse(&self) -> bool {
+        self.frame.metric() != Metric::Correlation
+    }
+
     /// The number of axes.
     pub fn dims(&self) -> usize {
         self.scatters.len()

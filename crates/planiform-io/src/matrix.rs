@@ -84,7 +84,7 @@ impl Matrix {
         }
         let mut give = |index: usize, role, reason| (columns[index].role, columns[index].reason) = (role, reason);
 
-        let mut chosen = names.find_all(&request.columns)?;
+        let mut chosen = names.features(&request)?;
         if chosen.is_empty() {
             self.unlikely.iter().for_each(|&(index, reason)| give(index, Role::Unused, reason));
             chosen = (0..width).collect();

@@ -1,11 +1,12 @@
 //! What a caller may say about a file.
 
+use std::collections::HashMap;
 use std::ops::Deref;
 use std::path::PathBuf;
 
 use crate::error::{Problem, check_memory, listed, quoted};
 use crate::grid::Decimal;
-use crate::table::Column;
+use crate::table::{Column, name_by_position};
 
 /// The most columns in any table.
 pub(crate) const MOST_COLUMNS: usize = 1 << 22;
@@ -15,6 +16,9 @@ pub(crate) const MOST_COLUMNS: usize = 1 << 22;
 pub struct ReadOptions {
     /// The features, in this order. A range of positions, such as `2-5`, stands for each of them.
     pub columns: Vec<String>,
+    /// The names of a fitted model's features. Unless `columns` are given, a file that names its columns must have
+    /// each of these, and they are its features, in this order.
+    pub fitted: Vec<String>,
     /// Columns that are not features.
     pub exclude: Vec<String>,
     /// The column of labels.
@@ -49,6 +53,7 @@ impl Default for ReadOptions {
     fn default() -> Self {
         Self {
             columns: Vec::new(),
+            fitted: Vec::new(),
             exclude: Vec::new(),
             label: None,
             id: None,
@@ -135,6 +140,43 @@ impl Names<'_> {
             let (wanted, width) = (quoted(wanted), self.width);
             Problem::Unusable(format!("there is no column {wanted}; {choice} a position from 1 to {width}"))
         })
+    }
+
+    /// The indices of the features that `options` ask for; none if they leave the choice open.
+    pub(crate) fn features(&self, options: &ReadOptions) -> Result<Vec<usize>, Problem> {
+        let Some(names) = self.names.filter(|_| options.columns.is_empty() && !options.fitted.is_empty()) else {
+            return self.find_all(&options.columns);
+        };
+        let mut places: HashMap<String, Vec<usize>> = HashMap::new();
+        for (index, name) in names.iter().enumerate() {
+            let name = if name.is_empty() { name_by_position(index) } else { name.trim().to_lowercase() };
+            places.entry(name).or_default().push(index);
+        }
+        let (mut found, mut absent) = (Vec::new(), Vec::new());
+        for wanted in &options.fitted {
+            let key = wanted.trim().to_lowercase();
+            // The features of a column of lists are named `column[1]` and so on.
+            let list =
+                key.strip_suffix(']').and_then(|key| key.rsplit_once('[')).filter(|_| !places.contains_key(&key));
+            let (key, item) = list.filter(|(_, item)| item.parse::<usize>().is_ok()).unwrap_or((&key, "1"));
+            // Columns of one name are taken in their order, but first by their exact spelling.
+            match places.get_mut(key) {
+                Some(_) if item != "1" => {}
+                Some(left) if !left.is_empty() => {
+                    found.push(left.remove(left.iter().position(|&index| names[index] == *wanted).unwrap_or(0)));
+                }
+                _ => absent.push(wanted),
+            }
+        }
+        if absent.is_empty() {
+            return Ok(found);
+        }
+        Err(Problem::Unusable(format!(
+            "it lacks the model's features {}; its columns are {}. If they are the same under other names, list them \
+             in the model's order with --columns",
+            listed(&absent),
+            listed(names)
+        )))
     }
 
     /// The indices of the `wanted` columns and ranges, each once.

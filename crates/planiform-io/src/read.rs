@@ -147,6 +147,7 @@ fn with_metadata(path: &Path, metadata: &Path, request: Request) -> Result<Table
     let (columns, exclude) = (Vec::new(), Vec::new());
     let whole = ReadOptions {
         columns,
+        fitted: Vec::new(),
         exclude,
         label: None,
         id: None,

@@ -60,7 +60,9 @@ impl ByteRows {
             let share = cells.span(cell).len() as f32 / points.len() as f32;
             mean.iter_mut().zip(cells.centres.row(cell)).for_each(|(mean, value)| *mean += share * value);
         }
-        let item = |item: usize| item.checked_sub(points.len()).map_or_else(|| points.row(item), |cell| cells.centres.row(cell));
+        let item = |item: usize| {
+            item.checked_sub(points.len()).map_or_else(|| points.row(item), |cell| cells.centres.row(cell))
+        };
         let items = Rounded::new(points.len() + cells.len(), &mean, item);
         let cells = (0..cells.len()).into_par_iter().map(|cell| items.pack(cells.span(cell))).collect();
         Self { mean, items, cells }

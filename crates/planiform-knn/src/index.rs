@@ -78,7 +78,9 @@ impl<'a> Index<'a> {
                     out,
                 );
             }
-            Tiles::Rounded(bytes, _) => bytes.distances(&bytes.items, tile::batch(items, |&item| item as usize), cell, out),
+            Tiles::Rounded(bytes, _) => {
+                bytes.distances(&bytes.items, tile::batch(items, |&item| item as usize), cell, out)
+            }
         }
         for (line, &item) in items.iter().enumerate().filter(|&(_, &item)| span.contains(&(item as usize))) {
             out[line * width + item as usize - span.start] = f32::INFINITY;

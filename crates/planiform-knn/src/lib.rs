@@ -32,7 +32,7 @@ mod search;
 mod shortlist;
 mod tiles;
 
-pub use given::{from_distances, nearest_columns, from_lists};
+pub use given::{from_distances, from_lists, nearest_columns};
 pub use locator::{Locator, LocatorParts, Nearby};
 pub use planiform_core::{Graph, Metric};
 pub use recall::MIN_RECALL;

@@ -1,13 +1,14 @@
 //! What comes before any method: the check of memory, and the optional PCA.
 
 use ndarray::{Array2, ArrayView2};
-use planiform_core::{Element, Features, Graph, Input, Metric, Result, Table, ensure, with_array};
+use planiform_core::{Element, Error, Features, Graph, Input, Metric, Result, Table, ensure, with_array};
 use planiform_eigen::{Axes, Pca};
+use planiform_gradient::Map;
 use planiform_knn::Search;
 
-use crate::Method;
 use crate::memory::Size;
 use crate::method::Neighbours;
+use crate::{Atlas, Method};
 
 planiform_core::settings! {
     /// The settings that all methods share.
@@ -26,23 +27,57 @@ impl Job {
     /// Maps an array of rows, or any other [`Input`].
     pub fn fit<'a, M: Method, T: Element>(&self, method: &M, input: impl Into<Input<'a, T>>) -> Result<M::Output> {
         let (input, mut method) = (input.into(), method.clone());
-        if self.pca.is_some() {
-            method.leave_pca_to_the_job();
+        match self.begin(&mut method, &input)? {
+            Some((_, scores)) => method.run(input.with_rows(scores.view())),
+            None => method.run(input),
         }
-        let pca = self.pca.filter(|&dims| dims > 0);
-        let size = Size::of(&input, pca);
-        size.admit(method.plan(&size)?, self.max_memory, "ask for fewer neighbours or a lower perplexity")?;
-        let Some(dims) = pca else { return method.run(input) };
+    }
+
+    /// The same, with the atlas that places new rows on the map.
+    pub fn fit_atlas<'a, M: Method<Output = Map>, T: Element>(
+        &self,
+        method: &M,
+        input: impl Into<Input<'a, T>>,
+    ) -> Result<(Map, Atlas)> {
+        fn fit<M: Method<Output = Map>, T: Element>(mut method: M, input: Input<T>) -> Result<(Map, Atlas)> {
+            let needs_table = || Error::Invalid("a graph alone cannot place new rows; give the rows too".into());
+            let (table, algorithm) = (input.table().ok_or_else(needs_table)?, method.algorithm());
+            let map = method.run(input)?;
+            let (metric, seed, _) = method.shared();
+            let search = Search::default().metric(*metric).seed(seed).algorithm(algorithm);
+            Atlas::new(table, map.layout.clone(), &search).map(|atlas| (map, atlas))
+        }
+        let (input, mut method) = (input.into(), method.clone());
+        match self.begin(&mut method, &input)? {
+            Some((axes, scores)) => {
+                fit(method, input.with_rows(scores.view())).map(|(map, atlas)| (map, atlas.behind(Some(axes))))
+            }
+            None => fit(method, input),
+        }
+    }
+
+    /// Checks the settings and the memory, and does the PCA, if there is one. `method` is then set for its scores.
+    fn begin<M: Method, T: Element>(&self, method: &mut M, input: &Input<T>) -> Result<Option<(Axes, Array2<f32>)>> {
+        let own = method.take_pca();
         let (metric, seed, watcher) = method.shared();
-        ensure!(matches!(input.table(), Some(Table::Rows(_))), "a PCA needs the rows themselves, not their distances");
-        ensure!(*metric != Metric::Manhattan, "principal axes do not keep Manhattan distances; leave out the PCA");
+        let is_manhattan = *metric == Metric::Manhattan;
+        let dims = self.pca.unwrap_or(if is_manhattan { 0 } else { own });
         let pca = Pca::default().dims(dims).metric(*metric).seed(seed).watcher(watcher.clone());
-        let Some(scores) = pca.reduce(input.table())? else {
-            watcher.note(&format!("the input spans no more than {dims} dimensions, so it needs no PCA"));
-            return method.run(input);
-        };
-        *metric = Metric::Euclidean;
-        method.run(input.with_rows(scores.view()))
+        let size = Size::of(input, Some(dims).filter(|&dims| dims > 0));
+        size.admit(method.plan(&size)?, self.max_memory, "ask for fewer neighbours or a lower perplexity")?;
+        let is_asked = self.pca.is_some_and(|dims| dims > 0);
+        ensure!(
+            !is_asked || matches!(input.table(), Some(Table::Rows(_))),
+            "a PCA needs the rows themselves, not their distances"
+        );
+        ensure!(!is_asked || !is_manhattan, "principal axes do not keep Manhattan distances; leave out the PCA");
+        let reduction = pca.reduction(input.table())?;
+        if reduction.is_some() {
+            *method.shared().0 = Metric::Euclidean;
+        } else if is_asked {
+            pca.watcher.note(&format!("the input spans no more than {dims} dimensions, so it needs no PCA"));
+        }
+        Ok(reduction)
     }
 
     /// The `count` nearest neighbours of each row.

@@ -17,6 +17,7 @@ mod job;
 mod mds;
 mod memory;
 mod method;
+mod model;
 mod prepare;
 mod review;
 mod self_organizing;
@@ -25,6 +26,7 @@ pub use compare::{Candidate, Compare, Compared, Comparison};
 pub use job::Job;
 pub use memory::machine_memory;
 pub use method::Method;
+pub use model::{Atlas, Model, Placer};
 pub use planiform_affinity as affinity;
 pub use planiform_core::random::DEFAULT_SEED;
 pub use planiform_core::{

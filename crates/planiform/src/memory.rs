@@ -1,6 +1,6 @@
 //! How much memory a job takes, and how much there is.
 
-use planiform_core::{Element, Input, Metric, Result, Table, ensure};
+use planiform_core::{Element, Input, Result, Table, ensure};
 
 /// The program itself, its threads' scratch space and a mesh of the usual size.
 const BASE: f64 = 30e6;
@@ -29,15 +29,17 @@ pub struct Size {
 
 impl Size {
     pub(crate) fn of<T: Element>(input: &Input<T>, pca: Option<usize>) -> Self {
-        let searched_columns = match input.table() {
-            Some(Table::Rows(rows)) if !input.has_graph() => pca.map_or(rows.ncols(), |axes| axes.min(rows.ncols())),
-            _ => 0,
+        let (columns, axes) = match input.table() {
+            Some(Table::Rows(rows)) => (rows.ncols(), pca.filter(|&axes| axes < rows.ncols())),
+            _ => (0, None),
         };
+        let searched_columns = if input.has_graph() { 0 } else { axes.unwrap_or(columns) };
+        let table_bytes = input.table().map_or(0.0, |table| table.view().len() as f64 * size_of::<T>() as f64);
         Self {
             points: input.points() as f64,
             searched_columns: searched_columns as f64,
             most_neighbours: input.most_neighbours(),
-            input_bytes: input.table().map_or(0.0, |table| table.view().len() as f64 * size_of::<T>() as f64),
+            input_bytes: table_bytes + input.points() as f64 * (axes.unwrap_or(0) * size_of::<f32>()) as f64,
         }
     }
 
@@ -49,15 +51,6 @@ impl Size {
     /// Bytes while that graph is searched for: the rows are held twice, in order and in panels.
     pub(crate) fn search(&self, neighbours: usize) -> f64 {
         self.graph(neighbours) + 2.0 * self.points * self.searched_columns * size_of::<f32>() as f64
-    }
-
-    /// The same for a method that first takes wide rows down to `pca` components, unless that is 0.
-    pub(crate) fn reduced_search(&self, neighbours: usize, pca: usize, metric: Metric) -> f64 {
-        if pca == 0 || pca as f64 >= self.searched_columns || metric == Metric::Manhattan {
-            return self.search(neighbours);
-        }
-        Self { searched_columns: pca as f64, ..*self }.search(neighbours)
-            + self.points * (pca * size_of::<f32>()) as f64
     }
 
     /// Bytes for `count` arrays the size of the map, and a few numbers more for each point.

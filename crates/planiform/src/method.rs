@@ -2,6 +2,7 @@
 
 use planiform_core::{Element, Input, Metric, Result, Watcher};
 use planiform_gradient::Map;
+use planiform_knn::Algorithm;
 use planiform_pacmap::Pacmap;
 use planiform_trimap::Trimap;
 use planiform_tsne::{Rule, Tsne};
@@ -18,9 +19,17 @@ pub trait Method: Clone {
     #[doc(hidden)]
     fn shared(&mut self) -> (&mut Metric, u64, &Watcher);
 
-    /// Turns off the method's own PCA, if it has one.
+    /// Turns off the method's own PCA, for the job to do, and returns its axes: 0 if it has none.
     #[doc(hidden)]
-    fn leave_pca_to_the_job(&mut self) {}
+    fn take_pca(&mut self) -> usize {
+        0
+    }
+
+    /// How neighbours are found.
+    #[doc(hidden)]
+    fn algorithm(&self) -> Algorithm {
+        Algorithm::Auto
+    }
 
     /// Refuses settings that cannot work, and otherwise estimates the bytes needed beside the input.
     #[doc(hidden)]
@@ -38,6 +47,10 @@ macro_rules! fits_a_map {
 
         fn shared(&mut self) -> (&mut Metric, u64, &Watcher) {
             (&mut self.metric, self.seed, &self.watcher)
+        }
+
+        fn algorithm(&self) -> Algorithm {
+            self.search
         }
 
         fn run<T: Element>(&self, input: Input<T>) -> Result<Map> {
@@ -61,31 +74,29 @@ impl Method for Tsne {
 impl Method for Pacmap {
     fits_a_map!();
 
-    fn leave_pca_to_the_job(&mut self) {
-        self.pca = 0;
+    fn take_pca(&mut self) -> usize {
+        std::mem::take(&mut self.pca)
     }
 
     fn plan(&self, size: &Size) -> Result<f64> {
         self.check(size.points as usize)?;
         let (neighbours, pairs) = self.sizes(size.points as usize);
         let layout = 1.5 * size.graph(pairs) + size.fields(self.dims, if self.local { 17 } else { 9 });
-        Ok(size.reduced_search(neighbours, self.pca, self.metric).max(layout))
+        Ok(size.search(neighbours).max(layout))
     }
 }
 
 impl Method for Trimap {
     fits_a_map!();
 
-    fn leave_pca_to_the_job(&mut self) {
-        self.pca = 0;
+    fn take_pca(&mut self) -> usize {
+        std::mem::take(&mut self.pca)
     }
 
     fn plan(&self, size: &Size) -> Result<f64> {
         self.check(size.points as usize)?;
         let (neighbours, triplets) = self.sizes(size.points as usize);
-        Ok(size
-            .reduced_search(neighbours, self.pca, self.metric)
-            .max(size.graph(triplets) + size.fields(self.dims, 17)))
+        Ok(size.search(neighbours).max(size.graph(triplets) + size.fields(self.dims, 17)))
     }
 }
 

@@ -10,6 +10,7 @@ mod pca;
 mod plot;
 mod score;
 mod som;
+mod transform;
 mod trimap;
 mod tsne;
 mod umap;
@@ -36,6 +37,8 @@ pub(crate) enum Command {
     Mds(Box<mds::Options>),
     /// Project the rows on their principal axes
     Pca(Box<pca::Options>),
+    /// Put new rows on a map that was saved with --save-model
+    Transform(Box<transform::Options>),
     /// Write each row's nearest neighbours as a SciPy sparse matrix of distances
     Knn(Box<knn::Options>),
     /// Score a map, from any tool, against its input and beside plain PCA
@@ -60,6 +63,7 @@ impl Command {
             Self::Som(options) => options.run(watcher),
             Self::Mds(options) => options.run(watcher),
             Self::Pca(options) => options.run(watcher),
+            Self::Transform(options) => options.run(watcher),
             Self::Knn(options) => options.run(watcher),
             Self::Score(options) => options.run(watcher),
             Self::Plot(options) => options.run(watcher),

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use ndarray::{Array2, ArrayView2};
+use ndarray::ArrayView2;
 use planiform::{
-    Dataset, Element, Graph, Init, Input, KeptRows, Method, Nearest, PictureFormat, Recorder, Table, Watcher,
+    Dataset, Element, Graph, Init, Input, KeptRows, Map, Method, Nearest, PictureFormat, Placer, Recorder, Table,
+    Watcher,
 };
 
+use crate::model_file::ModelOptions;
 use crate::options::{InputOptions, OutputOptions, SearchOptions};
 use crate::results::{Claims, Fit, axis_names};
 use crate::source::{RowText, Source, with_view};
@@ -20,6 +22,8 @@ pub(crate) struct MapOptions {
     pub(crate) input: InputOptions,
     #[command(flatten)]
     pub(crate) output: OutputOptions,
+    #[command(flatten)]
+    model: ModelOptions,
     #[command(flatten)]
     pub(crate) search: SearchOptions,
     /// A graph from `planiform knn`, or any SciPy CSR matrix of distances, in place of the search
@@ -45,11 +49,6 @@ macro_rules! with_shared {
 }
 pub(crate) use with_shared;
 
-/// A function for [`MapOptions::run`] that reports a map's loss under its name.
-pub(crate) fn describe(loss: &str) -> impl FnOnce(planiform::Map) -> (Array2<f32>, String) {
-    move |map| (map.layout, format!("{loss} {:.4}", map.loss))
-}
-
 impl SearchOptions {
     /// Names the file in the error of a fit to distances, whose cells only the fit checks.
     pub(crate) fn blame<R>(&self, input: &InputOptions, result: planiform::Result<R>) -> Result<R> {
@@ -68,17 +67,22 @@ impl SearchOptions {
 }
 
 impl MapOptions {
-    /// Reads, fits and writes. `method` is given the start, if one was chosen, and whom to report to; `describe`
-    /// takes its result apart.
-    pub(crate) fn run<M: Method>(
+    /// Reads, fits and writes, for the `command` whose `loss` has this name. `method` is given the start, if one was
+    /// chosen, and whom to report to.
+    pub(crate) fn run<M: Method<Output = Map>>(
         &self,
         watcher: &Watcher,
         method: impl FnOnce(Option<Init>, Watcher) -> M,
-        describe: impl FnOnce(M::Output) -> (Array2<f32>, String),
+        [command, loss]: [&'static str; 2],
     ) -> Result<String> {
         let mut inputs = self.input.files();
         inputs.extend([&self.graph, &self.init].into_iter().flatten().cloned());
-        let files = Claims::new(inputs).map(&self.output)?;
+        let mut claims = Claims::new(inputs);
+        let (files, model) = (claims.map(&self.output)?, self.model.claim(&mut claims, command, &self.input)?);
+        ensure!(
+            model.is_none() || !self.input.paths.is_empty(),
+            "a graph alone cannot place new rows; give the input too, or leave out --save-model"
+        );
         let is_page = files.plot.as_ref().is_some_and(|plot| plot.format == PictureFormat::Html);
         ensure!(self.snapshots.is_none() || is_page, "snapshots are replayed in a page; add --plot FILE.html");
         let count = self.snapshots.map(|count| count.unwrap_or(Recorder::USUAL_COUNT));
@@ -87,8 +91,8 @@ impl MapOptions {
             let start = self.init.as_deref().map(|init| self.start(init, kept)).transpose()?;
             anyhow::Ok(method(start, recorder.clone().map_or(watcher.clone(), |recorder| Watcher::new(recorder))))
         };
-        let finish = |fitted| {
-            let (layout, summary) = describe(fitted);
+        let finish = |map: Map| {
+            let (layout, summary) = (map.layout, format!("{loss} {:.4}", map.loss));
             (axis_names(layout.ncols()), layout, summary, recorder.as_deref().map(Recorder::take).unwrap_or_default())
         };
         if let Some(path) = self.graph.as_deref().filter(|_| self.input.paths.is_empty()) {
@@ -103,17 +107,28 @@ impl MapOptions {
             let fit = Fit { layout: layout.view(), names, text, dataset, scorer, snapshots: &snapshots };
             return files.write_fit(fit, summary, Vec::new());
         }
-        let (source, job) = self.input.read_for(&self.search, watcher)?;
-        let (Source { numbers, text, recipe, .. }, columns) = (&source, source.column_names());
+        let (source, job) = self.input.read_with(&self.search, self.model.adapt(self.input.preparation(watcher)))?;
+        let (Source { numbers, text, recipe, feature_names }, columns) = (&source, source.column_names());
         let graph = self.graph.as_deref().map(|path| self.input.read_graph(path, &text.kept)).transpose()?;
         let mut method = method(&text.kept)?;
         *method.shared().0 = recipe.metric;
         let scorer = self.input.scorer(recipe.metric, watcher);
         with_view!(numbers, view => {
-            let (names, layout, summary, snapshots) = finish(self.search.blame(&self.input, job.fit(&method, self.input_with(view, graph)?))?);
+            let input = self.input_with(view, graph)?;
+            let (map, staged) = match &model {
+                Some(file) => {
+                    let (map, atlas) = self.search.blame(&self.input, job.fit_atlas(&method, input))?;
+                    watcher.stage("saving the model", 1);
+                    // Distances are matched by position: their headers name rows.
+                    let names = feature_names.as_deref().filter(|_| !atlas.takes_distances());
+                    (map, vec![file.stage(Placer::Atlas(atlas), recipe, names)?])
+                }
+                None => (self.search.blame(&self.input, job.fit(&method, input))?, Vec::new()),
+            };
+            let (names, layout, summary, snapshots) = finish(map);
             let dataset = text.dataset(self.search.input(view).table(), columns.as_deref());
             let fit = Fit { layout: layout.view(), names, text, dataset, scorer, snapshots: &snapshots };
-            files.write_fit(fit, summary, Vec::new())
+            files.write_fit(fit, summary, staged)
         })
     }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use planiform::{Pacmap, Watcher};
 
-use super::neighbour_map::{MapOptions, describe, with_shared};
+use super::neighbour_map::{MapOptions, with_shared};
 
 /// A number of neighbours, or `None` for the rule that grows with the rows.
 #[derive(Clone, Copy)]
@@ -60,6 +60,7 @@ impl Options {
     }
 
     fn run_from(&self, base: Pacmap, watcher: &Watcher) -> Result<String> {
+        let command = if base.local { "localmap" } else { "pacmap" };
         let phases = self.phases.unwrap_or(base.phases);
         let method = base
             .neighbours(self.neighbours.and_then(|count| count.0))
@@ -68,7 +69,7 @@ impl Options {
             .further_ratio(self.further_ratio)
             .phases(phases)
             .learning_rate(self.learning_rate);
-        self.map.run(watcher, with_shared!(method, self.map), describe("loss"))
+        self.map.run(watcher, with_shared!(method, self.map), [command, "loss"])
     }
 }
 

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use ndarray::Array2;
-use planiform::{Features, Metric, Pca, Table, Watcher};
+use planiform::{Features, Metric, Pca, Placer, Table, Watcher};
 use planiform_io::TextColumn;
 
+use crate::model_file::ModelOptions;
 use crate::options::{InputOptions, OutputOptions, one_of};
-use crate::results::{Claims, Fit};
+use crate::results::{Claims, Fit, component_names};
 use crate::source::with_view;
 
 /// Axes whose shares are listed in the messages.
@@ -31,6 +32,8 @@ pub(crate) struct Options {
     metric: Option<Metric>,
     #[command(flatten)]
     output: OutputOptions,
+    #[command(flatten)]
+    model: ModelOptions,
     /// Each input column's weight in each axis: .csv, .tsv, .parquet or .npy
     #[arg(long, value_name = "FILE")]
     loadings: Option<PathBuf>,
@@ -44,7 +47,9 @@ impl Options {
         let mut claims = Claims::new(self.input.files());
         let files = claims.map(&self.output)?;
         let (loadings, variance) = (claims.table(self.loadings.as_deref())?, claims.table(self.variance.as_deref())?);
-        let source = self.input.read_features(&self.input.preparation(watcher).metric(self.metric).reduce(false))?;
+        let model = self.model.claim(&mut claims, "pca", &self.input)?;
+        let preparation = self.model.adapt(self.input.preparation(watcher)).metric(self.metric).reduce(false);
+        let source = self.input.read_features(&preparation)?;
         let pca = Pca::default()
             .dims(self.output.dims)
             .metric(source.recipe.metric)
@@ -52,7 +57,7 @@ impl Options {
             .watcher(watcher.clone());
         let (axes, scores) = self.input.job().components_of(&pca, &source.numbers)?;
 
-        let names: Vec<String> = (1..=pca.dims).map(|axis| format!("PC{axis}")).collect();
+        let names = component_names(pca.dims);
         let shares = axes.variance_shares();
         let listed: Vec<String> = names
             .iter()
@@ -81,6 +86,9 @@ impl Options {
             let headers = ["variance", "share", "cumulative_share"].map(String::from);
             let axis_column = TextColumn { name: "axis".into(), values: names.clone() };
             staged.push(file.stage(Array2::from_shape_fn((pca.dims, 3), cell).view(), &headers, &[&axis_column])?);
+        }
+        if let Some(file) = model {
+            staged.push(file.stage(Placer::Axes(axes), &source.recipe, source.feature_names.as_deref())?);
         }
         let summary = format!("{} axes keep {:.1}% of the variance", pca.dims, 100.0 * shares.iter().sum::<f64>());
         let (layout, text, scorer) = (scores.view(), &source.text, self.input.scorer(pca.metric, watcher));

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use planiform::{Trimap, Watcher};
 
-use super::neighbour_map::{MapOptions, describe, with_shared};
+use super::neighbour_map::{MapOptions, with_shared};
 
 #[derive(Args)]
 #[command(
@@ -39,6 +39,6 @@ impl Options {
             .random_triplets(self.random_triplets)
             .steps(self.steps)
             .learning_rate(self.learning_rate);
-        self.map.run(watcher, with_shared!(method, self.map), describe("loss"))
+        self.map.run(watcher, with_shared!(method, self.map), ["trimap", "loss"])
     }
 }

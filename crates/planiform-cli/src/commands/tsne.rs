@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use planiform::{Engine, Rule, Tsne, Variant, Watcher};
 
-use super::neighbour_map::{MapOptions, describe, with_shared};
+use super::neighbour_map::{MapOptions, with_shared};
 use crate::options::one_of;
 
 #[derive(Args)]
@@ -111,6 +111,6 @@ impl Options {
             .dust(layout.dust)
             .repulsion(layout.repulsion)
             .theta(layout.theta);
-        map.run(watcher, with_shared!(method, map), describe("KL divergence"))
+        map.run(watcher, with_shared!(method, map), ["tsne", "KL divergence"])
     }
 }

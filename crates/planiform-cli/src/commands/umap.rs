@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use planiform::{Umap, Watcher};
 
-use super::neighbour_map::{MapOptions, describe, with_shared};
+use super::neighbour_map::{MapOptions, with_shared};
 
 #[derive(Args)]
 #[command(
@@ -45,6 +45,6 @@ impl Options {
             .epochs(self.epochs)
             .negative_rate(self.negative_rate)
             .learning_rate(self.learning_rate);
-        self.map.run(watcher, with_shared!(method, self.map), describe("cross-entropy"))
+        self.map.run(watcher, with_shared!(method, self.map), ["umap", "cross-entropy"])
     }
 }

@@ -167,6 +167,7 @@ impl<'a> Gathered<'a> {
             let name = roles.columns[column].name.clone();
             let starts_late = roles.columns[column].reason == EMPTY
                 && plan.request.columns.is_empty()
+                && plan.request.fitted.is_empty()
                 && plan.request.earlier.is_empty();
             if starts_late && mostly_numbers(values.iter().map(|cell| cell.trim())) {
                 add_feature(&mut table, plan, column, &values)?;

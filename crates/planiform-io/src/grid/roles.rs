@@ -66,7 +66,7 @@ impl Roles {
     ) -> Result<Self, Problem> {
         let width = holds.len();
         let finder = Names { names, aliases: &[], width };
-        let (chosen, excluded) = (finder.find_all(&request.columns)?, finder.find_all(&request.exclude)?);
+        let (chosen, excluded) = (finder.features(&request)?, finder.find_all(&request.exclude)?);
         let [label, id] =
             [&request.label, &request.id].map(|wanted| wanted.as_deref().map(|wanted| finder.find(wanted)).transpose());
         let (label, id) = (label?, id?);

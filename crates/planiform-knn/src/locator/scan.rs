@@ -57,20 +57,26 @@ struct Errand<'a> {
 fn nearest_cells(catalogue: &Catalogue, queries: &Points, watcher: &Watcher) -> Result<Vec<u32>> {
     let (visits, all) = (catalogue.visits, Vec::from_iter(0..catalogue.cells.len() as u32));
     let mut cells = vec![0; queries.len() * visits];
-    parallel::chunks(queries.len(), GROUP).zip(cells.par_chunks_mut(GROUP * visits)).try_for_each(|(rows, cells)| {
-        let (mut shortlist, mut sums) = (Shortlists::new(visits, &all), vec![0.0; visits]);
-        queries.measure(&Vec::from_iter(rows.map(|row| row as u32)), &catalogue.centre_panels, |query, line| {
-            vectorized!(simd => shortlist.lowest(simd, line, &mut cells[query * visits..][..visits], &mut sums));
-        });
-        watcher.done(0)
-    })?;
+    parallel::chunks(queries.len(), GROUP).zip(cells.par_chunks_mut(GROUP * visits)).try_for_each(
+        |(rows, cells)| {
+            let (mut shortlist, mut sums) = (Shortlists::new(visits, &all), vec![0.0; visits]);
+            queries.measure(&Vec::from_iter(rows.map(|row| row as u32)), &catalogue.centre_panels, |query, line| {
+                vectorized!(simd => shortlist.lowest(simd, line, &mut cells[query * visits..][..visits], &mut sums));
+            });
+            watcher.done(0)
+        },
+    )?;
     Ok(cells)
 }
 
 fn visit(catalogue: &Catalogue, group: &Points, errands: &[Errand], lists: &mut Shortlists, lines: &mut Aligned<f32>) {
     // Each row's nearest cell comes first, which tightens its bound.
     let stops = errands.iter().zip(0..).flat_map(|(errand, query)| {
-        errand.cells.iter().enumerate().map(move |(rank, &cell)| u64::from(rank > 0) << 63 | u64::from(cell) << 32 | query)
+        errand
+            .cells
+            .iter()
+            .enumerate()
+            .map(move |(rank, &cell)| u64::from(rank > 0) << 63 | u64::from(cell) << 32 | query)
     });
     let mut stops: Vec<u64> = stops.collect();
     stops.sort_unstable();

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
-use planiform_core::{Element, Features, Result, SparseRows, ensure, with_array};
+use planiform_core::{Element, Features, SparseRows, with_array};
 
 /// Which of the input's rows were prepared.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -88,16 +88,15 @@ pub(super) fn all(features: &Features) -> (KeptRows, Vec<usize>) {
 }
 
 /// Removes the rows that have no value, and counts each column's gaps in the others.
-pub(super) fn drop_empty(features: &mut Features) -> Result<(KeptRows, Vec<usize>)> {
+pub(super) fn drop_empty(features: &mut Features) -> (KeptRows, Vec<usize>) {
     let (mut kept, mut gaps) = all(features);
-    let Features::Dense(numbers) = features else { return Ok((kept, gaps)) };
+    let Features::Dense(numbers) = features else { return (kept, gaps) };
     let places = with_array!(numbers, rows => places_with_values(rows.view(), &mut gaps));
     if let Some(places) = places.filter(|places| places.len() < kept.total) {
-        ensure!(!places.is_empty(), "no row of the input has a feature value");
         features.keep_rows(&places);
         kept.places = Some(places);
     }
-    Ok((kept, gaps))
+    (kept, gaps)
 }
 
 /// `None` if there is plainly no gap.

@@ -23,7 +23,8 @@ pub enum Gaps {
     /// Each gets its column's median.
     #[default]
     Fill,
-    /// The same, and the recipe learns the medians of whole columns too, for rows that come later.
+    /// The same, and the recipe learns the medians of whole columns too, for rows that come later. An array, which
+    /// can have no gaps, is spared that.
     FillNowAndLater,
     /// They stay NaN, for a method that skips them.
     Keep,
@@ -139,17 +140,18 @@ impl Preparation {
         }
 
         let Steps { log_normalise, cofactor, metric, .. } = steps;
-        let columns = features.dim().1;
+        let (columns, is_wide) = (features.dim().1, matches!(features, Features::Dense(Numbers::F64(_))));
         let mut recipe =
-            Recipe { columns, log_normalise, cofactor, fills: Vec::new(), scaling: None, axes: None, metric };
-        let (kept, gaps) =
-            if origin == Origin::Array { kept::all(&features) } else { kept::drop_empty(&mut features)? };
+            Recipe { columns, is_wide, log_normalise, cofactor, fills: Vec::new(), scaling: None, axes: None, metric };
+        let (kept, gaps) = if origin == Origin::Array { kept::all(&features) } else { kept::drop_empty(&mut features) };
+        ensure!(!kept.is_empty(), "no row of the input has a feature value");
         recipe.transform_values(&mut features)?;
         recipe.scaling = Scaling::fit(&features, steps.scale);
         if let Features::Dense(numbers) = &features
             && self.gaps != Gaps::Keep
         {
-            let wanted = |column: usize| self.gaps == Gaps::FillNowAndLater || gaps[column] > 0;
+            let wanted =
+                |column: usize| (self.gaps == Gaps::FillNowAndLater && origin != Origin::Array) || gaps[column] > 0;
             recipe.fills = with_array!(numbers, rows => scaling::medians(rows.view(), wanted));
         }
         self.report_gaps(&kept, &gaps)?;

@@ -11,6 +11,8 @@ use super::{KeptRows, Scaling, counts, kept};
 pub struct Recipe {
     /// The features that a row must have.
     pub columns: usize,
+    /// Whether values are held in 64 bits, and not in 32.
+    pub is_wide: bool,
     /// Whether each row is brought to a total of 10,000 and then to log(1 + x).
     pub log_normalise: bool,
     /// The cofactor of the arcsinh, if there is one.
@@ -36,18 +38,29 @@ pub struct Prepared {
 
 impl Recipe {
     /// Prepares other rows as the fitted ones were. A row's result does not depend on the rows beside it.
-    pub fn apply(&self, mut features: Features) -> Result<Prepared> {
+    pub fn apply(&self, features: Features) -> Result<Prepared> {
+        self.apply_for(features, false)
+    }
+
+    /// The same for a method that may take sparse rows.
+    pub(crate) fn apply_for(&self, mut features: Features, takes_sparse: bool) -> Result<Prepared> {
         let (columns, fitted) = (features.dim().1, self.columns);
         ensure!(columns == fitted, "the input has {columns} features and the preparation was fitted to {fitted}");
         let is_centred =
             self.scaling.as_ref().is_some_and(|scaling| scaling.centres.iter().any(|&centre| centre != 0.0));
-        if self.axes.is_none() || is_centred {
-            features = Features::Dense(features.into_dense());
+        let takes_sparse = self.axes.as_ref().map_or(takes_sparse, Axes::takes_sparse);
+        if !(takes_sparse && matches!(features, Features::Sparse(_))) || is_centred {
+            let numbers = features.into_dense();
+            features = Features::Dense(if self.is_wide {
+                Numbers::F64(numbers.into_f64())
+            } else {
+                Numbers::F32(numbers.into_f32())
+            });
         }
-        let (kept, gaps) = kept::drop_empty(&mut features)?;
+        let (kept, gaps) = kept::drop_empty(&mut features);
         self.transform_values(&mut features)?;
         self.fill_and_scale(&mut features, &gaps)?;
-        if let Some(axes) = &self.axes {
+        if let Some(axes) = self.axes.as_ref().filter(|_| !kept.is_empty()) {
             features = Features::Dense(Numbers::F32(match &features {
                 Features::Dense(numbers) => with_array!(numbers, rows => axes.transform(rows.view()))?,
                 Features::Sparse(matrix) => axes.transform_sparse(matrix)?,

@@ -45,7 +45,6 @@ pub(super) struct Fitted {
 
 pub(super) struct Files {
     rows: MapFiles,
-    has_only_places: bool,
     distances: Option<TableFile>,
     units: Option<TableFile>,
     codebook: Option<CodebookFile>,
@@ -67,7 +66,6 @@ impl FileOptions {
                 keep_formulas: *keep_formulas,
                 ..OutputOptions::default()
             })?,
-            has_only_places: output.as_deref().map(Format::of).transpose()? == Some(Format::Npy),
             distances: claims.table(self.distances.as_deref())?,
             units: claims.table(self.units.as_deref())?,
             codebook: self.codebook.as_deref().map(|path| CodebookFile::claim(path, claims, som)).transpose()?,
@@ -95,7 +93,7 @@ impl Files {
             let table = text.kept.spread(table.slice(ndarray::s![.., dims..]));
             staged.push(file.stage(table.view(), &headers(0, &["distance"]), &text.columns())?);
         }
-        match self.has_only_places {
+        match self.rows.holds_only_coordinates() {
             true => self.rows.write(map.placement.positions().view(), &axis_names(dims), text, staged),
             false => self.rows.write(map.row_table().view(), &headers(dims, &["distance"]), text, staged),
         }

@@ -6,10 +6,11 @@ mod pictures;
 use anyhow::Result;
 use clap::Args;
 use planiform::som::{Init, Lattice, Neighbourhood, Rule};
-use planiform::{Gaps, Metric, Som, Watcher};
+use planiform::{Gaps, Metric, Placer, Som, Watcher};
 
 use self::files::{FileOptions, Fitted};
 use self::pictures::PictureOptions;
+use crate::model_file::ModelOptions;
 use crate::options::{InputOptions, one_of};
 use crate::results::Claims;
 use crate::source::{Source, with_view};
@@ -36,6 +37,8 @@ pub(crate) struct Options {
     training: TrainingOptions,
     #[command(flatten)]
     files: FileOptions,
+    #[command(flatten)]
+    model: ModelOptions,
     #[command(flatten)]
     pictures: PictureOptions,
 }
@@ -129,9 +132,11 @@ impl Options {
         som.check()?;
         let mut claims = Claims::new(self.input.files());
         let (files, pictures) = (self.files.claim(&mut claims, &som)?, self.pictures.claim(&mut claims)?);
+        let model = self.model.claim(&mut claims, "som", &self.input)?;
 
         let preparation = self.input.preparation(watcher).metric(self.training.metric).gaps(Gaps::Keep);
-        let Source { numbers, feature_names, text, recipe } = self.input.read(&preparation)?;
+        let source = self.input.read(&preparation)?;
+        let (names, Source { numbers, feature_names, text, recipe }) = (source.column_names(), source);
         let columns = numbers.dim().1;
         pictures.check(columns)?;
         let som = som.metric(recipe.metric);
@@ -140,10 +145,14 @@ impl Options {
         drop(numbers);
 
         watcher.stage("writing", 1);
-        let stem = if recipe.axes.is_some() { "PC" } else { "column " };
-        let names = feature_names.unwrap_or_else(|| (1..=columns).map(|column| format!("{stem}{column}")).collect());
+        let names = names.unwrap_or_else(|| (1..=columns).map(|column| format!("column {column}")).collect());
         let fitted = Fitted { map, recipe, names, text };
-        files.write(&fitted, pictures.stage(&fitted)?)?;
+        let mut staged = pictures.stage(&fitted)?;
+        if let Some(file) = model {
+            let placer = Placer::Grid { codebook: fitted.map.codebook.clone(), clusters: fitted.map.clusters.clone() };
+            staged.push(file.stage(placer, &fitted.recipe, feature_names.as_deref())?);
+        }
+        files.write(&fitted, staged)?;
         let (grid, placement) = (fitted.map.codebook.grid(), &fitted.map.placement);
         let (quantisation, topographic) = (placement.quantisation_error(), placement.topographic_error());
         let shown = if (1e-2..1e6).contains(&quantisation) {

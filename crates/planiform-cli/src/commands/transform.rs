@@ -1,0 +1,92 @@
+//! `planiform transform`.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use ndarray::s;
+use planiform::{Model, Placer, Scale, Scorer, Watcher};
+use planiform_io::{ReadOptions, Table};
+
+use crate::options::{InputOptions, OutputOptions};
+use crate::results::{Claims, Fit, axis_names, component_names};
+use crate::source::RowText;
+
+#[derive(Args)]
+#[command(
+    mut_arg("columns", |columns| columns.help(
+        "The features, in the model's order [default: the columns with the model's names]"
+    )),
+    mut_args(|arg| {
+        let is_the_models = ["scale", "log_normalise", "spillover", "arcsinh", "seed"].contains(&arg.get_id().as_str());
+        if is_the_models { arg.hide(true) } else { arg }
+    }),
+    after_help = "Example:\n  \
+        planiform tsne table.csv -o map.csv --save-model table.model\n  \
+        planiform transform table.model more.csv -o more-map.csv"
+)]
+pub(crate) struct Options {
+    /// A file from --save-model
+    #[arg(value_name = "MODEL")]
+    model: PathBuf,
+    #[command(flatten)]
+    input: InputOptions,
+    /// The coordinates: .csv, .tsv, .parquet or .npy [default: CSV on standard output]
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    output: Option<PathBuf>,
+    /// A picture of the new rows, coloured by the labels: .png or .svg; or .html, a page to explore them in
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    plot: Option<PathBuf>,
+    /// Write text like =1+1 to CSV and TSV without the apostrophe that stops a spreadsheet from running it
+    #[arg(long, help_heading = "Output")]
+    keep_formulas: bool,
+}
+
+impl Options {
+    pub(crate) fn run(&self, watcher: &Watcher) -> Result<String> {
+        let InputOptions { scale, log_normalise, spillover, arcsinh, .. } = self.input;
+        ensure!(
+            scale == Scale::Auto && log_normalise.or(spillover).is_none() && arcsinh.is_none(),
+            "the model prepares rows as its own were; leave out --scale, --log-normalise, --spillover and --arcsinh"
+        );
+        let (output, plot, keep_formulas) = (self.output.clone(), self.plot.clone(), self.keep_formulas);
+        let options = OutputOptions { output, plot, keep_formulas, ..OutputOptions::default() };
+        let files = Claims::new([self.input.files(), vec![self.model.clone()]].concat()).map(&options)?;
+        let open = || anyhow::Ok(Model::read(File::open(&self.model)?)?);
+        let model = open().with_context(|| self.model.display().to_string())?;
+
+        let Table { features, feature_names, ids, labels, carried, .. } =
+            self.input.read_table_with(&self.read_options(&model)?, watcher)?;
+        if model.feature_names.is_some() && feature_names.is_none() {
+            watcher.note("the input's columns have no names, so they are taken in the model's order");
+        }
+        let placed = model.transform(features, watcher)?;
+        let (dims, text) = (model.dims(), &RowText { ids, labels, carried, ..RowText::all(placed.nrows()) });
+        let mut names = if matches!(model.placer, Placer::Axes(_)) { component_names(dims) } else { axis_names(dims) };
+        let (layout, scorer) = (placed.slice(s![.., ..dims]), Scorer::default().watcher(watcher.clone()));
+        let fit = Fit {
+            layout,
+            names: names.clone(),
+            text,
+            dataset: text.dataset::<f32>(None, None),
+            scorer,
+            snapshots: &[],
+        };
+        let staged = files.stage_picture(fit)?;
+        if !files.holds_only_coordinates() {
+            names.extend(model.extra_columns().iter().map(ToString::to_string));
+        }
+        watcher.stage("writing", 1);
+        files.write(placed.slice(s![.., ..names.len()]), &names, text, staged)?;
+        Ok(format!("placed {} rows", placed.nrows()))
+    }
+
+    fn read_options(&self, model: &Model) -> Result<ReadOptions> {
+        Ok(ReadOptions {
+            fitted: model.feature_names.clone().unwrap_or_default(),
+            compensate: model.compensate,
+            ..self.input.read_options(matches!(model.placer, Placer::Grid { .. }))?
+        })
+    }
+}

@@ -6,12 +6,13 @@ import hashlib
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 Array = NDArray[Any]
 
@@ -54,11 +55,23 @@ def read_fashion(kind: str) -> Array:
     return np.concatenate([read_idx(folder / f"{part}-{kind}-ubyte.gz") for part in ("train", "t10k")])
 
 
-def distort(image: Array, angle: float, zoom: float, down: float, right: float) -> Array:
-    """Turns and zooms an image about its middle and shifts it, with bilinear sampling."""
-    matrix = zoom * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    middle = np.full(2, (IMAGE_SIDE - 1) / 2)
-    return np.ravel(ndimage.affine_transform(image, matrix, middle - matrix @ middle + (down, right), order=1))
+def distort(images: Array, originals: Array, distortions: Array) -> Array:
+    """Turns and zooms images about their middle and shifts them, with bilinear sampling. For numba to compile."""
+    last, middle = IMAGE_SIDE - 1, (IMAGE_SIDE - 1) / 2
+    distorted = np.zeros((len(originals), IMAGE_SIDE**2))
+    for row in range(len(originals)):
+        image, (angle, zoom, down, right) = images[originals[row]], distortions[row]
+        cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
+        for line in range(IMAGE_SIDE):
+            for column in range(IMAGE_SIDE):
+                y = cos * (line - middle) - sin * (column - middle) + middle + down
+                x = sin * (line - middle) + cos * (column - middle) + middle + right
+                if 0 <= y < last and 0 <= x < last:
+                    top, left = int(y), int(x)
+                    upper = image[top, left] + (x - left) * (image[top, left + 1] - image[top, left])
+                    lower = image[top + 1, left] + (x - left) * (image[top + 1, left + 1] - image[top + 1, left])
+                    distorted[row, line * IMAGE_SIDE + column] = upper + (y - top) * (lower - upper)
+    return distorted
 
 
 def digits() -> Input:
@@ -81,8 +94,13 @@ def fashion10k() -> Input:
     return Input(fashion70k().rows[test_images], read_fashion("labels-idx1")[test_images])
 
 
-def fashion1m() -> Input:
-    count, batch = 1_000_000, 10_000
+def fashion60k() -> Input:
+    training_images = slice(60_000)
+    return Input(fashion70k().rows[training_images], read_fashion("labels-idx1")[training_images])
+
+
+def distorted_fashion(count: int) -> Input:
+    batch, compiled = 2_000, import_module("numba").njit(distort)
     images = read_fashion("images-idx3") / 255
     axes = PrincipalAxes(images.reshape(len(images), -1))
     random = np.random.default_rng(0)
@@ -90,8 +108,8 @@ def fashion1m() -> Input:
     distortions = random.uniform(DISTORTION_LOW, DISTORTION_HIGH, (count, len(DISTORTION_LOW)))
     rows = np.empty((count, COMPONENTS), np.float32)
     for start in range(0, count, batch):
-        distorted = [distort(images[originals[row]], *distortions[row]) for row in range(start, start + batch)]
-        rows[start : start + batch] = axes.project(np.stack(distorted))
+        some = slice(start, start + batch)
+        rows[some] = axes.project(compiled(images, originals[some], distortions[some]))
     return Input(rows, read_fashion("labels-idx1")[originals])
 
 
@@ -121,18 +139,20 @@ def blobs10m() -> Input:
 RECIPES: dict[str, Callable[[], Input]] = {
     "digits": digits,
     "fashion10k": fashion10k,
+    "fashion60k": fashion60k,
     "fashion70k": fashion70k,
     "fashion784": fashion784,
-    "fashion1m": fashion1m,
+    "fashion1m": partial(distorted_fashion, 1_000_000),
+    "fashion10m": partial(distorted_fashion, 10_000_000),
     "words50k": words50k,
     "blobs10m": blobs10m,
 }
 
 
 def save_whole(path: Path, array: Array) -> None:
-    partial = path.with_suffix(".partial.npy")
-    np.save(partial, array)
-    partial.replace(path)
+    unfinished = path.with_suffix(".partial.npy")
+    np.save(unfinished, array)
+    unfinished.replace(path)
 
 
 def main() -> None:

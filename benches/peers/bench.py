@@ -61,7 +61,7 @@ def run(rows: list[Row], arguments: argparse.Namespace) -> bool:
     if arguments.binary is None or not arguments.binary.is_file():
         raise RunError(f"there is no program at {arguments.binary}")
     runner = Runner(arguments.xtask, arguments.binary.resolve(), FOLDER)
-    for name in dict.fromkeys(row.input for row in rows):
+    for name in dict.fromkeys(name for row in rows for name in (row.input, row.task.new_rows) if name):
         runner.provide_input(name)
     arguments.json.parent.mkdir(parents=True, exist_ok=True)
 

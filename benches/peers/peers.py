@@ -1,6 +1,6 @@
 """The peers, on their default settings and all cores. As a script: fits one, saves its result and its time.
 
-Only the fit is timed. Imports, reading the input and just-in-time compilation all happen before the clock starts.
+Only the fit is timed, or with --new-rows, only their placing on the finished map. Imports, reading the input and just-in-time compilation all happen before the clock starts.
 """
 
 import argparse
@@ -66,6 +66,17 @@ def manifolds_umap(rows: Array) -> Any:
     return import_module("manifolds_rs").UMAP(min_dist=0.1, n_epochs=epochs).fit_transform(rows)
 
 
+def opentsne_placer(rows: Array) -> Any:
+    fitted = opentsne(rows)
+    return np.array(fitted), fitted.transform
+
+
+def pacmap_placer(rows: Array) -> Any:
+    """It keeps its search index, which spares it a second one."""
+    model = import_module("pacmap").PaCMAP(save_tree=True)
+    return model.fit_transform(rows), model.transform
+
+
 def faiss_search(index: Any, rows: Array) -> Any:
     index.train(rows)
     index.add(rows)
@@ -129,6 +140,9 @@ PEERS: dict[str, dict[str, Peer]] = {
         "umap-learn": Peer(partial(reference, "umap", "UMAP"), warm_up_rows=10_500),
     },
     "trimap": {"trimap": Peer(trimap, warm_up_rows=2_000)},
+    # These return the map and a function that places new rows on it.
+    "place-tsne": {"opentsne": Peer(opentsne_placer)},
+    "place-pacmap": {"pacmap": Peer(pacmap_placer)},
     "som": {
         "xpysom": Peer(xpysom, warm_up_rows=2_000),
     },
@@ -147,13 +161,19 @@ def main() -> None:
     parser.add_argument("peer")
     parser.add_argument("input", type=Path)
     parser.add_argument("output", type=Path, help="a .npy file; the fit's time goes beside it, as .seconds")
+    parser.add_argument("--new-rows", type=Path, help="rows to place; the map goes beside the output, as .fitted.npy")
     arguments = parser.parse_args()
 
     peer = PEERS[arguments.task][arguments.peer]
     rows = np.load(arguments.input)
-    peer.fit(rows[: peer.warm_up_rows].copy())
+    work = peer.fit
+    if arguments.new_rows:
+        fitted, work = peer.fit(rows)
+        np.save(arguments.output.with_suffix(".fitted.npy"), fitted)
+        rows = np.load(arguments.new_rows)
+    work(rows[: peer.warm_up_rows].copy())
     start = time.perf_counter()
-    result = peer.fit(rows)
+    result = work(rows)
     seconds = time.perf_counter() - start
     np.save(arguments.output, np.asarray(result))
     arguments.output.with_suffix(".seconds").write_text(str(seconds))

@@ -18,6 +18,7 @@ class Task:
     slack: Scores = field(default_factory=dict)  # how far a score may fall behind the best peer's
     relative_slack: Scores = field(default_factory=dict)  # the same, as a share of that score
     codebook: bool = False  # whether a SOM's codebook is scored in place of the map
+    new_rows: str | None = None  # an input whose placing on the finished map is timed in place of the fit
     floor: Scores = field(default_factory=dict)  # limits that depend on no peer
     recorded: dict[str, Scores] = field(default_factory=dict)  # by input
 

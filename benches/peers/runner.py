@@ -10,12 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from machine import peer_environment
+from placing_scores import PlacingScorer
 from plan import Row
 from report import Outcome, Run
 from scores import Scorer, Scores
 from som_scores import CodebookScorer
 
-Judge = Scorer | CodebookScorer
+Judge = Scorer | CodebookScorer | PlacingScorer
 
 SHORT_SECONDS = 5
 SHORT_RUNS, LONG_RUNS = 5, 3
@@ -47,10 +48,7 @@ class Runner:
         self.inputs[name] = Path(done.stdout.splitlines()[-1])
 
     def run_row(self, row: Row, peers: list[str]) -> Outcome:
-        # Loading the input here also puts it in the page cache.
-        path = self.inputs[row.input]
-        scorer = CodebookScorer(path) if row.task.codebook else Scorer(path, cache=self.folder / "neighbours")
-        outcome = Outcome(row)
+        scorer, outcome = self._judge(row), Outcome(row)
         try:
             outcome.planiform = self._run_planiform(row, scorer)
             if row.speed_up:
@@ -71,6 +69,13 @@ class Runner:
         outcome.peer_scores = [run.scores for run in finished.values()]
         return outcome
 
+    def _judge(self, row: Row) -> Judge:
+        """Loading the input here also puts it in the page cache."""
+        path = self.inputs[row.input]
+        if row.task.new_rows:
+            return PlacingScorer(path, self.inputs[row.task.new_rows])
+        return CodebookScorer(path) if row.task.codebook else Scorer(path, cache=self.folder / "neighbours")
+
     def _run_planiform(self, row: Row, scorer: Judge) -> Run:
         output = self.folder / "outputs" / f"{row.name}.planiform{row.task.suffix}"
         subcommand, *options = row.task.arguments
@@ -80,6 +85,12 @@ class Runner:
         if row.task.codebook:
             command += ["--codebook", str(outputs[-1])]
         environment = {**os.environ, **row.environment}
+        if row.task.new_rows:
+            model = output.with_suffix(".model")
+            self._measure([*command, "--save-model", str(model)], environment, output, model)
+            output.replace(output.with_suffix(".fitted.npy"))
+            new_rows = self.inputs[row.task.new_rows]
+            command = [str(self.binary), "transform", str(model), str(new_rows), "-o", str(output), "--quiet"]
 
         time.sleep(SETTLING_SECONDS)
         samples = [self._measure(command, environment, *outputs)]
@@ -92,6 +103,8 @@ class Runner:
         output = self.folder / "outputs" / f"{row.input}.{row.task.name}.{peer}.npy"
         script = Path(__file__).with_name("peers.py")
         command = [sys.executable, str(script), row.task.name, peer, str(self.inputs[row.input]), str(output)]
+        if row.task.new_rows:
+            command += ["--new-rows", str(self.inputs[row.task.new_rows])]
         _, peak_mb = self._measure(command, peer_environment(), output)
         seconds = float(output.with_suffix(".seconds").read_text())
         return Run(peer, seconds, peak_mb, score(scorer, output), [seconds])

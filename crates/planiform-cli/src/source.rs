@@ -142,6 +142,7 @@ impl InputOptions {
             encoding: self.encoding.clone(),
             compensate: self.spillover.unwrap_or(true),
             gaps_in_arrays,
+            wide: false,
             max_bytes: self.memory_limit(),
         })
     }

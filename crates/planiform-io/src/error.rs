@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(crate) const NO_ROWS: &str = "it has no rows of data";
+
 /// A problem, and the file that has it.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {problem}", path.display())]
@@ -72,7 +74,7 @@ impl Problem {
     }
 
     pub(crate) fn no_rows() -> Self {
-        Self::Unusable("it has no rows of data".into())
+        Self::Unusable(NO_ROWS.into())
     }
 
     pub(crate) fn no_ids() -> Self {

@@ -24,7 +24,7 @@ impl From<serde_json::Error> for Problem {
 }
 
 /// Whether text that starts like this is JSON, and not a table whose first name has a bracket.
-pub(crate) fn is_start(start: &str) -> bool {
+fn is_start(start: &str) -> bool {
     let mut marks = start.chars().filter(|mark| !mark.is_whitespace());
     matches!(
         (marks.next(), marks.next()),
@@ -67,9 +67,9 @@ pub(crate) fn read(source: Source, request: Request) -> Result<Table, Problem> {
         None => Plan::under(None, sample.first().map_or(0, Record::width), &sample, "row", None, request)?,
         Some(names) => Plan::under(Some(names), names.len(), &sample, "row", None, request)?,
     };
-    let mut gathered = Gathered::new(&plan);
+    let mut gathered = Gathered::new(&plan, "JSON");
     gathered.extend(rows())?;
-    let mut table = gathered.finish("JSON")?;
+    let mut table = gathered.finish()?;
     if table.feature_names.is_none() && table.text().next().is_none() && table.origin == Origin::Table {
         table.origin = Origin::OneUnit;
     }
@@ -197,4 +197,9 @@ impl Layout<'_> {
         }
         Ok(true)
     }
+}
+
+/// Whether a file with these first bytes is JSON.
+pub(crate) fn starts(bytes: &[u8]) -> bool {
+    is_start(&encoding_rs::UTF_8.decode(bytes).0)
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use crate::error::{Problem, check_memory, listed, quoted};
 use crate::grid::Decimal;
-use crate::table::{Column, name_by_position};
+use crate::table::{Column, Table, name_by_position};
 
 /// The most columns in any table.
 pub(crate) const MOST_COLUMNS: usize = 1 << 22;
@@ -45,6 +45,9 @@ pub struct ReadOptions {
     pub compensate: bool,
     /// Whether NaN in an array is a missing value, as it is in a table. By default it is an error.
     pub gaps_in_arrays: bool,
+    /// Whether a table's numbers are all kept in 64 bits. By default they are only where 32 would blur a column, which
+    /// depends on the other rows.
+    pub wide: bool,
     /// Contents that need more memory than this are refused. The default is 1 TB.
     pub max_bytes: u64,
 }
@@ -67,6 +70,7 @@ impl Default for ReadOptions {
             encoding: None,
             compensate: true,
             gaps_in_arrays: false,
+            wide: false,
             max_bytes: 1_000_000_000_000,
         }
     }
@@ -81,6 +85,15 @@ pub(crate) struct Request<'a> {
     pub(crate) bytes_taken: u64,
     /// The rows still wanted.
     pub(crate) most_rows: usize,
+    pub(crate) sink: Option<Sink<'a>>,
+}
+
+/// Where a reader that streams hands its blocks, but for the last, which it returns.
+#[derive(Clone, Copy)]
+pub(crate) struct Sink<'a> {
+    /// The numbers in a block.
+    pub(crate) values: usize,
+    pub(crate) take: &'a (dyn Fn(Table) -> Result<(), Problem> + Sync),
 }
 
 impl Deref for Request<'_> {
@@ -93,7 +106,17 @@ impl Deref for Request<'_> {
 
 impl<'a> Request<'a> {
     pub(crate) fn new(options: &'a ReadOptions) -> Self {
-        Self { options, earlier: &[], bytes_taken: 0, most_rows: options.first.unwrap_or(usize::MAX) }
+        Self { options, earlier: &[], bytes_taken: 0, most_rows: options.first.unwrap_or(usize::MAX), sink: None }
+    }
+
+    /// The rows of `width` numbers that fill a block. Without a sink, no number of them does.
+    pub(crate) fn block_rows(&self, width: usize) -> usize {
+        self.sink.map_or(usize::MAX, |sink| (sink.values / width).max(1))
+    }
+
+    /// Hands on a block that is not the last.
+    pub(crate) fn spill(&self, block: Table) -> Result<(), Problem> {
+        (self.sink.expect("only a sink has blocks").take)(block)
     }
 
     /// Refuses contents of `bytes` that would pass the memory limit.

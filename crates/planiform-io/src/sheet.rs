@@ -44,9 +44,10 @@ pub(crate) fn read(path: &Path, request: Request) -> Result<Table, Problem> {
         (problem, _) => problem,
     })?;
 
-    let (mut gathered, mut read, mut row) = (Gathered::new(&plan), rows(&mut workbook, &sheet)?, Record::default());
+    let (mut gathered, mut read, mut row) =
+        (Gathered::new(&plan, ".xlsx"), rows(&mut workbook, &sheet)?, Record::default());
     gathered.extend(|aligned| read(&mut row).inspect(|_| align(&row, aligned)))?;
-    let mut table = gathered.finish(".xlsx")?;
+    let mut table = gathered.finish()?;
     table.notes.extend(note);
     Ok(table)
 }

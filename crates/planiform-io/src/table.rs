@@ -115,14 +115,20 @@ impl Table {
         self.add(Role::Label, "from --labels", labels);
     }
 
-    pub(crate) fn bytes(&self) -> u64 {
+    /// The memory that the features and the text take.
+    pub fn bytes(&self) -> u64 {
         self.features.bytes() + self.text().map(|column| text_bytes(&column.values)).sum::<u64>()
     }
 
     /// One line that says what is used.
     pub fn summary(&self) -> String {
+        self.summary_for(self.features.dim().0)
+    }
+
+    /// The same for an input of `rows` rows, of which this table is a block.
+    pub fn summary_for(&self, rows: usize) -> String {
         const SHOWN: usize = 6;
-        let (rows, features) = self.features.dim();
+        let features = self.features.dim().1;
         let shown = |names: Vec<&String>| {
             let mut words: Vec<_> = names.iter().take(SHOWN).map(|name| printable(name)).collect();
             words.extend((names.len() > SHOWN).then(|| format!("and {} more", names.len() - SHOWN)));

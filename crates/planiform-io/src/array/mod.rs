@@ -73,9 +73,9 @@ impl<'a> Array<'a> {
     }
 
     /// All numbers, in C order.
-    pub(crate) fn into_vec<T: Value>(self) -> Result<Vec<T>, Problem> {
+    pub(crate) fn into_vec<T: Value>(mut self) -> Result<Vec<T>, Problem> {
         let mut values = zeroed(self.count());
-        self.fill(&mut values)?;
+        self.fill(0, &mut values)?;
         Ok(values)
     }
 
@@ -98,30 +98,43 @@ impl<'a> Array<'a> {
         }
     }
 
-    /// Reads all numbers into `values`, in C order, and tells whether all are finite.
-    fn fill<T: Value>(mut self, values: &mut [T]) -> Result<bool, Problem> {
+    fn is_by_column(&self) -> bool {
+        self.header.fortran_order && self.header.shape.len() >= 2
+    }
+
+    /// Reads the rows from `first_row` on into `values`, in C order, and tells whether all are finite. A stream must
+    /// be read in order, and whole if it is stored by column.
+    fn fill<T: Value>(&mut self, first_row: usize, values: &mut [T]) -> Result<bool, Problem> {
         if !self.header.element.is_number() {
             return Err(Problem::Unusable("it holds strings where numbers are needed; save it as floats".into()));
         }
-        if !self.header.fortran_order || self.header.shape.len() < 2 || values.is_empty() {
-            return self.fill_as_stored(values);
+        let (mut shape, width) = (self.header.shape.clone(), self.header.shape.iter().skip(1).product::<usize>());
+        if !self.is_by_column() || values.is_empty() {
+            return self.fill_as_stored(first_row * width, values);
         }
-        let mut stored = zeroed(values.len());
-        let finite = self.fill_as_stored(&mut stored)?;
-        to_c_order(&stored, &self.header.shape, values);
+        let (mut stored, mut finite) = (zeroed(values.len()), true);
+        let total = std::mem::replace(&mut shape[0], values.len() / width);
+        let run = if shape[0] == total { values.len() } else { shape[0] };
+        for (column, run) in stored.chunks_mut(run).enumerate() {
+            finite &= self.fill_as_stored(column * total + first_row, run)?;
+        }
+        to_c_order(&stored, &shape, values);
         Ok(finite)
     }
 
-    fn fill_as_stored<T: Value>(&mut self, values: &mut [T]) -> Result<bool, Problem> {
+    /// `first` counts the values before these.
+    fn fill_as_stored<T: Value>(&mut self, first: usize, values: &mut [T]) -> Result<bool, Problem> {
         let Header { element, length: start, .. } = self.header;
         let Extent::File { path, .. } = self.source.extent else {
             let finite = read_values(&mut self.source.reader, element, values)?;
-            self.expect_end()?;
+            if first + values.len() == self.count() {
+                self.expect_end()?;
+            }
             return Ok(finite);
         };
         let read_part = |(part, values): (usize, &mut [T])| {
             let mut file = File::open(path)?;
-            file.seek(SeekFrom::Start(start + (part * VALUES_PER_TASK * element.size) as u64))?;
+            file.seek(SeekFrom::Start(start + ((first + part * VALUES_PER_TASK) * element.size) as u64))?;
             read_values(&mut file, element, values)
         };
         Ok(values.par_chunks_mut(VALUES_PER_TASK).enumerate().map(read_part).try_reduce(|| true, |a, b| Ok(a & b))?)

@@ -160,7 +160,7 @@ impl<'a> Store<'a> {
     pub(super) fn dense(&self, path: &str, format: &'static str, origin: Origin) -> Result<Matrix, Problem> {
         fn rows<T: Element>(values: Vec<T>, width: usize, request: Request) -> Result<(Array2<T>, usize), Problem> {
             let missing =
-                if T::largest_magnitude(&values).is_finite() { 0 } else { count_gaps(&values, width, request)? };
+                if T::largest_magnitude(&values).is_finite() { 0 } else { count_gaps(&values, 0, width, request)? };
             Ok((Array2::from_shape_vec((values.len() / width, width), values).expect("the rows are whole"), missing))
         }
         let ((array, count), shape, request) = (self.admit(path, 0)?, self.shape(path)?, self.request);

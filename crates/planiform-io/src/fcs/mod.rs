@@ -67,7 +67,7 @@ pub(crate) fn read(path: &Path, request: Request) -> Result<Matrix, Problem> {
     let missing = if f32::largest_magnitude(&events).is_finite() {
         0
     } else {
-        count_gaps(&events, width, Request::new(&options))?
+        count_gaps(&events, 0, width, Request::new(&options))?
     };
     let events = Array2::from_shape_vec((events.len() / width, width), events).expect("the rows are whole");
     let cofactor = if is_mass { MASS_COFACTOR } else { FLUORESCENCE_COFACTOR };

@@ -1,10 +1,12 @@
 //! Rows are parsed into small parts, which are joined in their order into one table.
 
+use std::mem::take;
+
 use ndarray::{Array2, Axis, concatenate};
 use planiform_core::memory::zeroed;
 use planiform_core::{Features, Numbers, vectorized};
 
-use super::cell::mostly_numbers;
+use super::cell::{Content, content, mostly_numbers};
 use super::guess::EMPTY;
 use super::plan::Plan;
 use super::record::Record;
@@ -80,29 +82,43 @@ pub(crate) struct Gathered<'a> {
     all: Part,
     reaches: Vec<Reach>,
     text_bytes: u64,
+    format: &'static str,
+    /// Rows before these, which were handed on.
+    spilled: usize,
+    /// For each column of text: whether it starts late and is a feature, once a block has shown a cell of it.
+    is_late_feature: Vec<Option<bool>>,
 }
 
 impl<'a> Gathered<'a> {
-    pub(crate) fn new(plan: &'a Plan<'a>) -> Self {
+    pub(crate) fn new(plan: &'a Plan<'a>, format: &'static str) -> Self {
         let text = vec![Vec::new(); plan.roles.text().count()];
+        let is_late_feature = vec![None; text.len()];
+        let store = if plan.request.wide { Store::Wide(Vec::new()) } else { Store::Narrow(Vec::new()) };
         let (all, reaches) = (Part { text, ..Part::default() }, vec![Reach::default(); plan.width]);
-        Self { plan, store: Store::Narrow(Vec::new()), all, reaches, text_bytes: 0 }
+        Self { plan, store, all, reaches, text_bytes: 0, format, spilled: 0, is_late_feature }
     }
 
     /// Sets aside room for `rows` before any is added. Room that is never used costs no memory.
     pub(crate) fn reserve(&mut self, rows: usize) {
         let most = (self.plan.request.max_bytes.min(1 << 34) / 4) as usize;
-        let mut values = zeroed(rows.min(self.rows_wanted()).saturating_mul(self.plan.width).min(most));
-        values.clear();
-        self.store = Store::Narrow(values);
+        let rows = rows.min(self.rows_wanted()).min(self.plan.request.block_rows(self.plan.width).saturating_mul(2));
+        if let Store::Narrow(values) = &mut self.store {
+            *values = zeroed(rows.saturating_mul(self.plan.width).min(most));
+            values.clear();
+        }
     }
 
     pub(crate) fn rows_wanted(&self) -> usize {
-        self.plan.request.most_rows.saturating_sub(self.all.rows)
+        self.plan.request.most_rows.saturating_sub(self.spilled + self.all.rows)
     }
 
     /// Takes the rows of a closed `part`.
     pub(crate) fn append(&mut self, part: &mut Part) -> Result<(), Problem> {
+        if part.rows > 0 && self.all.rows >= self.plan.request.block_rows(self.plan.width) {
+            let rows = self.all.rows;
+            self.plan.request.spill(self.take_rows()?)?;
+            self.reserve(2 * rows);
+        }
         let (all, width) = (&mut self.all, self.plan.width);
         self.reaches.iter_mut().zip(part.reaches.iter()).for_each(|(all, part)| all.join(part));
         (all.rows, all.missing, all.blank_rows) =
@@ -143,46 +159,68 @@ impl<'a> Gathered<'a> {
         Ok(())
     }
 
-    pub(crate) fn finish(self, format: &'static str) -> Result<Table, Problem> {
-        let Self { plan, store, all, .. } = self;
-        let (roles, shape) = (&plan.roles, (all.rows, plan.width));
-        let numbers = match store {
-            Store::Narrow(values) => Numbers::F32(Array2::from_shape_vec(shape, values).expect("the rows are whole")),
-            Store::Wide(values) => Numbers::F64(Array2::from_shape_vec(shape, values).expect("the rows are whole")),
-        };
-        let mut table = Table::new(format, Features::Dense(numbers), roles.origin());
-        (table.feature_names, table.columns) = (roles.feature_names(), roles.columns.clone());
-        (table.missing, table.notes) = (all.missing, plan.notes.clone());
-        if all.blank_rows > 0 {
-            table.notes.push(format!("rows with every cell empty were skipped: {}", all.blank_rows));
+    /// The table of the rows that were not handed on yet, with the notes on all rows.
+    pub(crate) fn finish(mut self) -> Result<Table, Problem> {
+        let mut notes = self.plan.notes.clone();
+        if self.all.blank_rows > 0 {
+            notes.push(format!("rows with every cell empty were skipped: {}", self.all.blank_rows));
         }
         let is_total =
             |cell: &&String| TOTALS.iter().any(|total| cell.trim_end_matches(':').eq_ignore_ascii_case(total));
-        if let Some(cell) = all.text.iter().filter_map(|column| column.last()).find(is_total) {
-            table
-                .notes
-                .push(format!("the last row, {}, was read as data; remove it if it sums up the others", quoted(cell)));
+        if let Some(cell) = self.all.text.iter().filter_map(|column| column.last()).find(is_total) {
+            notes.push(format!("the last row, {}, was read as data; remove it if it sums up the others", quoted(cell)));
         }
-        for (column, values) in roles.text().zip(all.text) {
-            let name = roles.columns[column].name.clone();
+        Ok(Table { notes, ..self.take_rows()? })
+    }
+
+    fn take_rows(&mut self) -> Result<Table, Problem> {
+        let (plan, roles, shape) = (self.plan, &self.plan.roles, (take(&mut self.all.rows), self.plan.width));
+        let numbers = match &mut self.store {
+            Store::Narrow(values) => Numbers::F32(Array2::from_shape_vec(shape, take(values)).expect("whole rows")),
+            Store::Wide(values) => Numbers::F64(Array2::from_shape_vec(shape, take(values)).expect("whole rows")),
+        };
+        let mut table = Table::new(self.format, Features::Dense(numbers), roles.origin());
+        (table.feature_names, table.columns) = (roles.feature_names(), roles.columns.clone());
+        table.missing = take(&mut self.all.missing);
+        for ((column, values), is_feature) in roles.text().zip(&mut self.all.text).zip(&mut self.is_late_feature) {
+            let (name, values) = (roles.columns[column].name.clone(), take(values));
             let starts_late = roles.columns[column].reason == EMPTY
                 && plan.request.columns.is_empty()
                 && plan.request.fitted.is_empty()
                 && plan.request.earlier.is_empty();
-            if starts_late && mostly_numbers(values.iter().map(|cell| cell.trim())) {
-                add_feature(&mut table, plan, column, &values)?;
+            let cells = || values.iter().map(|cell| cell.trim());
+            if starts_late && is_feature.is_none() && cells().any(|cell| content(cell) != Content::Missing) {
+                *is_feature = Some(mostly_numbers(cells()));
+                if *is_feature == Some(true) && self.spilled > 0 {
+                    return Err(Problem::Unusable(format!(
+                        "{} is empty in the first {} rows and holds numbers below them; name it in --columns or \
+                         --exclude",
+                        roles.place(column),
+                        self.spilled
+                    )));
+                }
+            }
+            if *is_feature == Some(true) {
+                add_feature(&mut table, plan, column, self.spilled, &values)?;
             } else {
                 table.put(roles.columns[column].role, TextColumn { name, values });
             }
         }
+        (self.spilled, self.text_bytes) = (self.spilled + shape.0, 0);
         Ok(table)
     }
 }
 
 /// For a column whose numbers start below the rows that settled the roles.
-fn add_feature(table: &mut Table, plan: &Plan, column: usize, cells: &[String]) -> Result<(), Problem> {
+fn add_feature(
+    table: &mut Table,
+    plan: &Plan,
+    column: usize,
+    first_row: usize,
+    cells: &[String],
+) -> Result<(), Problem> {
     let value = |(row, cell): (usize, &String)| {
-        let place = || format!("row {} of the data, {}", row + 1, plan.roles.place(column));
+        let place = || format!("row {} of the data, {}", first_row + row + 1, plan.roles.place(column));
         plan.decimal
             .value(cell.trim())
             .ok_or_else(|| Problem::Cell { place: place(), complaint: plan.decimal.complaint(cell.trim()) })

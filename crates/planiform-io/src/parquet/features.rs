@@ -34,12 +34,11 @@ impl Reader<'_> {
         selection: &Selection,
         request: Request,
     ) -> Result<(Numbers, usize), Problem> {
-        let (narrow, surveys) = self.fill::<f32>(roles, selection, request)?;
-        let numbers = if surveys.iter().any(|survey| survey.reach.needs_64_bits()) {
-            drop(narrow);
-            Numbers::F64(self.fill(roles, selection, request)?.0)
-        } else {
-            Numbers::F32(narrow)
+        let narrow = (!request.wide).then(|| self.fill::<f32>(roles, selection, request)).transpose()?;
+        let is_sharp = |(_, surveys): &(_, Vec<Survey>)| !surveys.iter().any(|survey| survey.reach.needs_64_bits());
+        let (numbers, surveys) = match narrow.filter(is_sharp) {
+            Some((narrow, surveys)) => (Numbers::F32(narrow), surveys),
+            None => self.fill(roles, selection, request).map(|(wide, surveys)| (Numbers::F64(wide), surveys))?,
         };
         if surveys.iter().any(|survey| survey.reach.is_infinite())
             && let Some(((row, feature), value)) = with_array!(&numbers, values => {
@@ -48,6 +47,11 @@ impl Reader<'_> {
         {
             let mut columns =
                 roles.features.iter().flat_map(|&column| std::iter::repeat_n(column, roles.length(column)));
+            let in_file = |(group, runs): &(usize, Vec<Range<usize>>)| {
+                let before = self.rows_before(*group);
+                runs.clone().into_iter().flatten().map(move |row| before + row)
+            };
+            let row = selection.iter().flat_map(in_file).nth(row).unwrap_or(row);
             let place = format!("row {}, {}", row + 1, roles.place(columns.nth(feature).unwrap_or(0)));
             return Err(Problem::Cell {
                 place,
@@ -105,7 +109,8 @@ impl Reader<'_> {
         band: &[usize],
         mut out: ArrayViewMut2<T>,
     ) -> Result<Vec<Survey>, Problem> {
-        let mut leaves = band.iter().map(|&column| self.leaf(group, column)).collect::<Result<Vec<Leaf>, _>>()?;
+        let mut leaves =
+            band.iter().map(|&column| self.leaf(group, column, runs[0].start)).collect::<Result<Vec<Leaf>, _>>()?;
         let (mut surveys, mut values, mut done) = (vec![Survey::default(); band.len()], Vec::new(), 0);
         for rows in batches(runs, (BATCH * BAND).div_ceil(out.ncols()).min(BATCH)) {
             let mut left = 0;
@@ -127,16 +132,14 @@ impl Reader<'_> {
                     } else if slots.len() == length {
                         out.zip_mut_with(&ndarray::aview1(&values[slots]), |to, &value| *to = T::nearest(value));
                     } else {
-                        let row = self.groups()[..group].iter().map(|group| group.num_rows() as usize).sum::<usize>()
-                            + row
-                            + 1;
-                        let place = format!("row {row}, {}", roles.place(column));
+                        let place = format!("row {}, {}", self.rows_before(group) + row + 1, roles.place(column));
                         return Err(Problem::Cell { place, complaint: unlike_list(slots.len(), length) });
                     }
                 }
             }
             done += rows.len();
         }
+        band.iter().zip(leaves).for_each(|(&column, leaf)| self.park(group, column, leaf));
         Ok(surveys)
     }
 }

@@ -129,7 +129,7 @@ pub(super) struct Leaf {
     reader: ColumnReader,
     column: ColumnDescPtr,
     meaning: Meaning,
-    next_row: usize,
+    pub(super) next_row: usize,
     /// For each slot of the last batch: how much of its path is there, and 0 where it starts a row.
     definitions: Vec<i16>,
     repetitions: Vec<i16>,

@@ -4,10 +4,12 @@ mod features;
 mod leaf;
 mod write;
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Mutex;
 
 use parquet::basic::Type;
 use parquet::errors::ParquetError;
@@ -25,6 +27,9 @@ use crate::table::{Role, Table, TextColumn};
 const SAMPLED_ROWS: usize = 1000;
 const SAMPLED_LISTS: usize = 100;
 const TEXT_BATCH: usize = 8192;
+/// Up to this many columns stay open from one block to the next. Each holds a file, a page and a dictionary.
+const MOST_PARKED: usize = 16;
+const LARGEST_BLOCK: u64 = 1 << 30;
 
 impl From<ParquetError> for Problem {
     fn from(error: ParquetError) -> Self {
@@ -43,10 +48,13 @@ type Selection = Vec<(usize, Vec<Range<usize>>)>;
 struct Reader<'a> {
     path: &'a Path,
     metadata: ParquetMetaData,
+    /// By column: the row group that a block ended in, and its reader.
+    parked: Option<Mutex<HashMap<usize, (usize, Leaf)>>>,
 }
 
 pub(crate) fn read(path: &Path, request: Request) -> Result<Table, Problem> {
-    let reader = Reader { path, metadata: ParquetMetaDataReader::new().parse_and_finish(&File::open(path)?)? };
+    let metadata = ParquetMetaDataReader::new().parse_and_finish(&File::open(path)?)?;
+    let mut reader = Reader { path, metadata, parked: None };
     let rows = reader
         .groups()
         .iter()
@@ -57,37 +65,28 @@ pub(crate) fn read(path: &Path, request: Request) -> Result<Table, Problem> {
         _ => return Err(Problem::Damaged("the counts of rows in its footer disagree".into())),
     }
     let roles = reader.roles(request)?;
-    let selection = match &request.only {
-        Some(only) => reader.rows_named(
-            roles.columns.iter().position(|column| column.role == Role::Id).ok_or_else(Problem::no_ids)?,
-            only,
-        )?,
-        None => reader.first_rows(request.most_rows),
-    };
-    let text: Vec<usize> = roles.text().collect();
-    let mut request = request;
-    for (group, runs) in &selection {
-        let (group, rows) = (&reader.groups()[*group], runs.iter().map(Range::len).sum::<usize>() as u64);
-        let unpacked = |&column: &usize| {
-            (group.column(column).uncompressed_size() as u64 / group.num_rows() as u64)
-                .saturating_add(size_of::<String>() as u64)
-        };
-        request.bytes_taken = text
-            .iter()
-            .map(unpacked)
-            .fold(request.bytes_taken, |bytes, each| bytes.saturating_add(each.saturating_mul(rows)));
+    if let Some(only) = &request.only {
+        let ids = roles.columns.iter().position(|column| column.role == Role::Id).ok_or_else(Problem::no_ids)?;
+        return reader.table(&roles, &reader.rows_named(ids, only)?, request);
     }
-
-    let (numbers, missing) = reader.features(&roles, &selection, request)?;
-    let mut table = Table::new("Parquet", Features::Dense(numbers), roles.origin());
-    (table.feature_names, table.missing) = (roles.feature_names(), missing);
-    for (&column, values) in
-        text.iter().zip(text.par_iter().map(|&column| reader.text(column, &selection)).collect::<Vec<_>>())
-    {
-        table.put(roles.columns[column].role, TextColumn { name: roles.columns[column].name.clone(), values: values? });
+    let mut step = request.block_rows(roles.width());
+    if roles.columns.iter().filter(|column| column.role != Role::Unused).count() <= MOST_PARKED {
+        reader.parked = request.sink.map(|_| Mutex::default());
+    } else {
+        // Each block then unpacks a page of every column again, so there must be few blocks.
+        let bytes = (request.max_bytes / 8).min(LARGEST_BLOCK) as usize;
+        step = step.max(bytes / (roles.width() * size_of::<f32>()));
     }
-    table.columns = roles.columns;
-    Ok(table)
+    let (wanted, mut first) = (request.most_rows.min(rows.unwrap_or(0) as usize), 0_usize);
+    loop {
+        let rows = first..wanted.min(first.saturating_add(step));
+        first = rows.end;
+        let block = reader.table(&roles, &reader.rows(rows), request)?;
+        if first == wanted {
+            return Ok(block);
+        }
+        request.spill(block)?;
+    }
 }
 
 /// `runs` in pieces of at most `length`.
@@ -100,18 +99,67 @@ impl Reader<'_> {
         self.metadata.row_groups()
     }
 
-    fn leaf(&self, group: usize, column: usize) -> Result<Leaf, Problem> {
+    /// The number of rows before a row group.
+    fn rows_before(&self, group: usize) -> usize {
+        self.groups()[..group].iter().map(|group| group.num_rows() as usize).sum()
+    }
+
+    /// A reader that has not passed `first_row` of its row group.
+    fn leaf(&self, group: usize, column: usize, first_row: usize) -> Result<Leaf, Problem> {
+        let mut parked = self.parked.as_ref().map(|parked| parked.lock().expect("no holder panics"));
+        if let Some(Entry::Occupied(entry)) = parked.as_mut().map(|parked| parked.entry(column))
+            && entry.get().0 == group
+            && entry.get().1.next_row <= first_row
+        {
+            return Ok(entry.remove().1);
+        }
+        drop(parked);
         Leaf::open(self.path, &self.groups()[group], column)
     }
 
-    fn first_rows(&self, mut count: usize) -> Selection {
-        let mut selection = Vec::new();
+    /// Keeps a reader that stopped inside its row group for the next block.
+    fn park(&self, group: usize, column: usize, leaf: Leaf) {
+        if let Some(parked) = self.parked.as_ref().filter(|_| leaf.next_row < self.groups()[group].num_rows() as usize)
+        {
+            parked.lock().expect("no holder panics").insert(column, (group, leaf));
+        }
+    }
+
+    /// Those of `rows` that the file has.
+    fn rows(&self, rows: Range<usize>) -> Selection {
+        let (mut selection, mut before) = (Vec::new(), 0);
         for (index, group) in self.groups().iter().enumerate() {
-            let rows = 0..count.min(group.num_rows() as usize);
-            count -= rows.len();
-            selection.extend((!rows.is_empty()).then(|| (index, Vec::from([rows]))));
+            let count = group.num_rows() as usize;
+            let run = rows.start.saturating_sub(before)..rows.end.saturating_sub(before).min(count);
+            before += count;
+            selection.extend((!run.is_empty()).then(|| (index, Vec::from([run]))));
         }
         selection
+    }
+
+    fn table(&self, roles: &Roles, selection: &Selection, mut request: Request) -> Result<Table, Problem> {
+        let text: Vec<usize> = roles.text().collect();
+        for (group, runs) in selection {
+            let (group, rows) = (&self.groups()[*group], runs.iter().map(Range::len).sum::<usize>() as u64);
+            let unpacked =
+                |&column: &usize| {
+                    (group.column(column).uncompressed_size() as u64 / group.num_rows() as u64)
+                        .saturating_add(size_of::<String>() as u64)
+                };
+            request.bytes_taken = text
+                .iter()
+                .map(unpacked)
+                .fold(request.bytes_taken, |bytes, each| bytes.saturating_add(each.saturating_mul(rows)));
+        }
+
+        let (numbers, missing) = self.features(roles, selection, request)?;
+        let mut table = Table::new("Parquet", Features::Dense(numbers), roles.origin());
+        (table.feature_names, table.missing, table.columns) = (roles.feature_names(), missing, roles.columns.clone());
+        let texts: Vec<_> = text.par_iter().map(|&column| self.text(column, selection)).collect();
+        for (column, values) in text.iter().map(|&column| &roles.columns[column]).zip(texts) {
+            table.put(column.role, TextColumn { name: column.name.clone(), values: values? });
+        }
+        Ok(table)
     }
 
     /// Calls `visit(leaf, group, rows)` for each batch of `length` selected rows.
@@ -123,8 +171,10 @@ impl Reader<'_> {
         mut visit: impl FnMut(&mut Leaf, usize, Range<usize>) -> Result<(), Problem>,
     ) -> Result<(), Problem> {
         selection.iter().try_for_each(|(group, runs)| {
-            let mut leaf = self.leaf(*group, column)?;
-            batches(runs, length).try_for_each(|rows| visit(&mut leaf, *group, rows))
+            let mut leaf = self.leaf(*group, column, runs[0].start)?;
+            batches(runs, length).try_for_each(|rows| visit(&mut leaf, *group, rows))?;
+            self.park(*group, column, leaf);
+            Ok(())
         })
     }
 
@@ -138,7 +188,7 @@ impl Reader<'_> {
 
     fn rows_named(&self, ids: usize, only: &[String]) -> Result<Selection, Problem> {
         let (only, mut found) = (only.iter().collect::<HashSet<_>>(), vec![Vec::new(); self.groups().len()]);
-        self.each_batch(ids, &self.first_rows(usize::MAX), TEXT_BATCH, |leaf, group, rows| {
+        self.each_batch(ids, &self.rows(0..usize::MAX), TEXT_BATCH, |leaf, group, rows| {
             let ids = rows.clone().zip(leaf.text(rows)?);
             found[group].extend(ids.filter(|(_, id)| only.contains(id)).map(|(row, _)| row..row + 1));
             Ok(())
@@ -186,7 +236,7 @@ impl Reader<'_> {
         };
         if meaning.is_number() && descriptor.max_rep_level() > 0 {
             let (mut lengths, mut values) = (Vec::new(), Vec::new());
-            self.each_batch(column, &self.first_rows(SAMPLED_LISTS), SAMPLED_LISTS, |leaf, _, rows| {
+            self.each_batch(column, &self.rows(0..SAMPLED_LISTS), SAMPLED_LISTS, |leaf, _, rows| {
                 leaf.numbers(rows, &mut values)
                     .map(|()| lengths.extend(leaf.lists().map(|slots| slots.len()).filter(|&length| length > 0)))
             })?;
@@ -198,7 +248,7 @@ impl Reader<'_> {
             Meaning::Float if !may_set_apart(name) => Ok((Holds::Numbers, Vec::new())),
             _ => Ok((
                 if meaning.is_number() { Holds::Numbers } else { Holds::Text },
-                self.text(column, &self.first_rows(SAMPLED_ROWS))?,
+                self.text(column, &self.rows(0..SAMPLED_ROWS))?,
             )),
         }
     }

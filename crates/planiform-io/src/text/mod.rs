@@ -40,7 +40,14 @@ pub(crate) fn read(source: Source, request: Request) -> Result<Table, Problem> {
     while scanner.find_record() && scanner.line <= plan.last_line_of_top {
         scanner.read(&mut Record::default())?;
     }
-    let (mut gathered, mut part) = (Gathered::new(&plan), Part::default());
+    let format = match delimiter {
+        b',' => "comma-separated text",
+        b'\t' => "tab-separated text",
+        b';' => "semicolon-separated text",
+        b'|' => "bar-separated text",
+        _ => "space-separated text",
+    };
+    let (mut gathered, mut part) = (Gathered::new(&plan, format), Part::default());
     scanner.read_rows(&plan, &mut part, gathered.rows_wanted())?;
     if let Extent::File { length, .. } = source.extent {
         gathered.reserve(2 * part.rows * (length as usize).div_ceil(first.len()));
@@ -78,13 +85,7 @@ pub(crate) fn read(source: Source, request: Request) -> Result<Table, Problem> {
         }
     }
 
-    let mut table = gathered.finish(match delimiter {
-        b',' => "comma-separated text",
-        b'\t' => "tab-separated text",
-        b';' => "semicolon-separated text",
-        b'|' => "bar-separated text",
-        _ => "space-separated text",
-    })?;
+    let mut table = gathered.finish()?;
     table.notes.extend(legacy.note());
     if let Some(line) = first_multiline {
         table

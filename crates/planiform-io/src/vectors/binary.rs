@@ -16,7 +16,7 @@ pub(super) fn read(source: Source, shape: Shape, request: Request, kept: &mut Ke
     reader.skip_until(b'\n')?;
     let mut wanted: Option<HashSet<&str>> = request.only.as_ref().map(|only| only.iter().map(String::as_str).collect());
     let (mut word, mut vector, mut seen) = (Vec::new(), vec![[0; 4]; shape.dims], 0);
-    while kept.words.len() < request.most_rows && wanted.as_ref().is_none_or(|wanted| !wanted.is_empty()) {
+    while kept.rows() < request.most_rows && wanted.as_ref().is_none_or(|wanted| !wanted.is_empty()) {
         word.clear();
         reader.by_ref().take(LONGEST_WORD).read_until(b' ', &mut word)?;
         if word.last() != Some(&b' ') && word.trim_ascii().is_empty() {
@@ -33,6 +33,7 @@ pub(super) fn read(source: Source, shape: Shape, request: Request, kept: &mut Ke
         if wanted.as_mut().is_some_and(|wanted| !wanted.remove(&*word)) {
             continue;
         }
+        kept.make_room(shape, request)?;
         let start = kept.values.len();
         kept.values.extend(vector.iter().map(|&bytes| f32::from_le_bytes(bytes)));
         let values = &kept.values[start..];

@@ -40,7 +40,8 @@ pub(super) fn read(source: Source, shape: Shape, request: Request, kept: &mut Ke
         parts.resize_with(batch.len(), Part::default);
         batch.par_iter().zip(&mut parts).for_each(|(block, part)| parser.parse(block, part));
         for part in &mut parts {
-            let count = part.kept.words.len().min(request.most_rows - kept.words.len());
+            kept.make_room(shape, request)?;
+            let count = part.kept.words.len().min(request.most_rows - kept.rows());
             request.admit_shape(kept.words.len() + count, shape.dims, size_of::<f32>())?;
             unseen
                 .iter_mut()
@@ -48,7 +49,7 @@ pub(super) fn read(source: Source, shape: Shape, request: Request, kept: &mut Ke
             kept.words.extend(part.kept.words.drain(..count));
             kept.values.extend_from_slice(&part.kept.values[..count * shape.dims]);
             (lines, words) = (lines + part.lines, words + part.words);
-            if kept.words.len() == request.most_rows || unseen.as_ref().is_some_and(HashSet::is_empty) {
+            if kept.rows() == request.most_rows || unseen.as_ref().is_some_and(HashSet::is_empty) {
                 return Ok(None);
             }
             if let Some(complaint) = part.fault.take() {

@@ -78,6 +78,31 @@ fn trailing_numbers(line: &str) -> Vec<f32> {
 struct Kept {
     words: Vec<String>,
     values: Vec<f32>,
+    /// Rows before these, which were handed on.
+    spilled: usize,
+}
+
+impl Kept {
+    fn rows(&self) -> usize {
+        self.spilled + self.words.len()
+    }
+
+    /// Hands on the rows if they fill a block.
+    fn make_room(&mut self, shape: Shape, request: Request) -> Result<(), Problem> {
+        if self.words.len() < request.block_rows(shape.dims) {
+            return Ok(());
+        }
+        let next = Self { words: Vec::new(), values: Vec::with_capacity(self.values.len()), spilled: self.rows() };
+        request.spill(std::mem::replace(self, next).into_matrix(shape).into_table(request)?)
+    }
+
+    fn into_matrix(self, shape: Shape) -> Matrix {
+        let numbers = Array2::from_shape_vec((self.words.len(), shape.dims), self.values).expect("the rows are whole");
+        let format = if shape.is_binary { "word2vec binary" } else { "word vectors as text" };
+        let mut matrix = Matrix::new(format, Features::Dense(Numbers::F32(numbers)), Origin::Vectors);
+        (matrix.text, matrix.has_ids) = (vec![TextColumn { name: "word".into(), values: self.words }], true);
+        matrix
+    }
 }
 
 pub(crate) fn read(source: Source, shape: Shape, request: Request) -> Result<Matrix, Problem> {
@@ -93,6 +118,7 @@ pub(crate) fn read(source: Source, shape: Shape, request: Request) -> Result<Mat
             )));
         }
         let rows = words.min(request.most_rows).min(request.only.as_ref().map_or(usize::MAX, Vec::len));
+        let rows = rows.min(request.block_rows(dims));
         request.admit_shape(rows, dims, size_of::<f32>())?;
         kept.values = zeroed(rows * dims);
         kept.values.clear();
@@ -107,10 +133,5 @@ pub(crate) fn read(source: Source, shape: Shape, request: Request) -> Result<Mat
     {
         return Err(Problem::Damaged(format!("its header claims {words} words, but it holds {seen}")));
     }
-
-    let numbers = Array2::from_shape_vec((kept.words.len(), dims), kept.values).expect("the rows are whole");
-    let format = if is_binary { "word2vec binary" } else { "word vectors as text" };
-    let mut matrix = Matrix::new(format, Features::Dense(Numbers::F32(numbers)), Origin::Vectors);
-    (matrix.text, matrix.has_ids) = (vec![TextColumn { name: "word".into(), values: kept.words }], true);
-    Ok(matrix)
+    Ok(kept.into_matrix(shape))
 }

@@ -1,6 +1,7 @@
 //! Every test writes its own files, and reads them through the public functions.
 
 mod arrays;
+mod blocks;
 mod events;
 mod graphs;
 mod labels;

@@ -57,6 +57,13 @@ pub struct SparseMatrix {
 }
 
 impl SparseMatrix {
+    /// A copy of just these `rows`.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let mut kept = SparseRows::default();
+        rows.iter().map(|&row| self.rows.row(row)).for_each(|(ids, values)| kept.push(ids, values));
+        Self { rows: kept, columns: self.columns }
+    }
+
     /// The same rows, with their zeros written out.
     pub fn to_dense(&self) -> Array2<f32> {
         let shape = (self.rows.len(), self.columns);
@@ -113,11 +120,7 @@ impl Features {
                     values.copy_within(rows[to] * width..(rows[to] + 1) * width, to * width);
                 });
             }),
-            Self::Sparse(matrix) => {
-                let mut kept = SparseRows::default();
-                rows.iter().map(|&row| matrix.rows.row(row)).for_each(|(ids, values)| kept.push(ids, values));
-                matrix.rows = kept;
-            }
+            Self::Sparse(matrix) => *matrix = matrix.select(rows),
         }
     }
 

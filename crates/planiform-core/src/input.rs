@@ -65,9 +65,19 @@ impl<'a, T: Element> Input<'a, T> {
         self.table
     }
 
+    /// The rows, if the input is those and nothing else.
+    pub fn plain_rows(&self) -> Option<ArrayView2<'a, T>> {
+        if let (Some(Table::Rows(rows)), None) = (self.table, &self.graph) { Some(rows) } else { None }
+    }
+
     /// Whether a graph replaces the search.
     pub fn has_graph(&self) -> bool {
         self.graph.is_some()
+    }
+
+    /// That graph.
+    pub fn graph(&self) -> Option<&Graph> {
+        self.graph.as_ref()
     }
 
     /// The most neighbours that a point can have.

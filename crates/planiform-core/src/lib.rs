@@ -15,6 +15,7 @@
 //! ```
 
 mod blocks;
+mod checkpoint;
 mod error;
 mod features;
 mod frame;
@@ -36,7 +37,8 @@ mod sparse;
 pub mod tile;
 mod workers;
 
-pub use blocks::{Blocks, TakeBlock};
+pub use blocks::{Blocks, InMemory, TakeBlock, VIEW_BLOCK_ROWS, gather_rows};
+pub use checkpoint::{Checkpoint, Fingerprint, Record};
 pub use error::{Error, Result, ensure_positive};
 pub use features::{Features, Numbers, Origin, SparseMatrix};
 pub use frame::{Frame, HEADROOM};

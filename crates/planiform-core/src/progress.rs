@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
-use crate::{Error, Result};
+use crate::{Checkpoint, Error, Result};
 
 /// Receives reports from any thread. Every method has a default that does nothing.
 pub trait Progress: Send + Sync {
@@ -44,14 +44,43 @@ struct Silent;
 
 impl Progress for Silent {}
 
-/// A shared [`Progress`], as settings hold it. The default reports to nobody.
+struct WithinStage(Watcher);
+
+impl Progress for WithinStage {
+    fn advance(&self, amount: usize) {
+        self.0.advance(amount);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.0.is_cancelled()
+    }
+}
+
+/// A shared [`Progress`], as settings hold it, and perhaps a [`Checkpoint`]. The default reports to nobody.
 #[derive(Clone)]
-pub struct Watcher(Arc<dyn Progress>);
+pub struct Watcher(Arc<dyn Progress>, Option<Arc<dyn Checkpoint>>);
 
 impl Watcher {
     /// Reports to `progress`.
     pub fn new(progress: Arc<dyn Progress>) -> Self {
-        Self(progress)
+        Self(progress, None)
+    }
+
+    /// The same, for one fit that keeps its work in `checkpoint`, and goes on from what it finds there.
+    #[must_use]
+    pub fn keeping(self, checkpoint: Arc<dyn Checkpoint>) -> Self {
+        Self(self.0, Some(checkpoint))
+    }
+
+    /// Where the fit keeps its work, if it does.
+    pub fn checkpoint(&self) -> Option<&dyn Checkpoint> {
+        self.1.as_deref()
+    }
+
+    /// For work that is one piece of the current stage: it counts, and can be cancelled, but says nothing else.
+    #[must_use]
+    pub fn within_stage(&self) -> Self {
+        Self::new(Arc::new(WithinStage(self.clone())))
     }
 
     /// Reports `amount` units as done, and fails if the run is cancelled.
@@ -63,7 +92,7 @@ impl Watcher {
 
 impl Default for Watcher {
     fn default() -> Self {
-        Self(Arc::new(Silent))
+        Self::new(Arc::new(Silent))
     }
 }
 

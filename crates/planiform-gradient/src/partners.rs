@@ -43,6 +43,18 @@ impl Partners {
         });
     }
 
+    /// The table for `len` points whose [`ids`](Self::ids) these are.
+    pub fn from_ids(len: usize, ids: &[u32]) -> Self {
+        let mut table = Self { len, count: ids.len() / len.next_multiple_of(LANES), ids: Aligned::zeroed(ids.len()) };
+        table.ids.copy_from_slice(ids);
+        table
+    }
+
+    /// The whole table, in its own order.
+    pub fn ids(&self) -> &[u32] {
+        &self.ids
+    }
+
     /// The number of partners of each point.
     pub fn count(&self) -> usize {
         self.count

@@ -136,6 +136,16 @@ impl Repulsion {
         self.last_used
     }
 
+    /// What earlier pushes left that bears on the next: see [`Objective::history`](crate::Objective::history).
+    pub fn history(&self) -> &[u32] {
+        self.tree.order()
+    }
+
+    /// Takes back what [`history`](Self::history) gave.
+    pub fn restore(&mut self, history: Vec<u32>) {
+        self.tree.set_order(history);
+    }
+
     fn choose(&self, layout: &Field) -> Choice {
         if self.engine.is_always_exact(self.kernel, layout.dims()) {
             return Choice::Exact;

@@ -40,6 +40,14 @@ pub trait Objective {
 
     /// Called once step `index` has been taken.
     fn after_step(&mut self, _index: usize, _layout: &mut Field) {}
+
+    /// Whatever steps have changed here that bears on later ones, for a checkpoint.
+    fn history(&self) -> &[u32] {
+        &[]
+    }
+
+    /// Takes back what [`history`](Self::history) gave.
+    fn restore(&mut self, _history: Vec<u32>) {}
 }
 
 /// A finished map.
@@ -106,13 +114,15 @@ impl<O: Objective> Run<O> {
                 let (step, loss) = (self.steps_done, self.loss());
                 self.watcher.detail(&format!("step {step}: {} {loss:.4}, gradient norm {norm:.3e}", O::LOSS));
             }
+            self.keep_if_due()?;
             self.watcher.done(1)?;
         }
         Ok(())
     }
 
-    /// Takes the steps that the schedule has left, and returns the map.
+    /// Takes the steps that the schedule has left, from the watcher's checkpoint if that has any, and returns the map.
     pub fn finish(&mut self) -> Result<Map> {
+        self.resume()?;
         self.advance(self.objective.steps().saturating_sub(self.steps_done))?;
         Ok(Map { layout: self.layout(), loss: self.loss() })
     }
@@ -143,6 +153,26 @@ impl<O: Objective> Run<O> {
         let step = self.objective.forces(self.steps_done, &self.layout, &mut forces);
         let [pull, push] = [forces.pull, forces.push].map(|field| field.to_rows(self.objective.order().positions()));
         (pull * step.pull - push * step.push) * self.objective.gradient_scale()
+    }
+
+    fn resume(&mut self) -> Result<()> {
+        let Some(checkpoint) = self.watcher.checkpoint().filter(|_| self.steps_done == 0) else { return Ok(()) };
+        let fields = [&mut self.layout, &mut self.stepper.velocity, &mut self.stepper.memory];
+        let mut floats = fields.map(|field| field.lines_mut().as_flattened_mut());
+        if let Some((steps, history)) = checkpoint.recall_state(&mut floats)? {
+            (self.steps_done, self.stepper.steps) = (steps, steps.try_into().unwrap_or(i32::MAX));
+            self.objective.restore(history);
+            self.watcher.note(&format!("going on from step {steps} of {}", self.objective.steps()));
+        }
+        Ok(())
+    }
+
+    fn keep_if_due(&self) -> Result<()> {
+        let is_last = self.steps_done == self.objective.steps();
+        let Some(checkpoint) = self.watcher.checkpoint().filter(|it| is_last || it.is_due()) else { return Ok(()) };
+        let fields = [&self.layout, &self.stepper.velocity, &self.stepper.memory];
+        let floats = fields.map(|field| field.lines().as_flattened());
+        checkpoint.keep_state(self.steps_done, &floats, self.objective.history())
     }
 
     fn show_layout(&self) {

@@ -73,11 +73,11 @@ impl Step {
 #[derive(Debug, Clone)]
 pub struct Stepper {
     rule: Rule,
-    steps: i32,
+    pub(crate) steps: i32,
     /// The last step; under Adam, the mean gradient.
-    velocity: Field,
+    pub(crate) velocity: Field,
     /// By the rule: the last scaled gradient, each gain less 1, or the mean squared gradient.
-    memory: Field,
+    pub(crate) memory: Field,
 }
 
 impl Stepper {

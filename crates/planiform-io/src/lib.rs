@@ -21,9 +21,11 @@
 
 mod array;
 mod cells;
+mod checkpoint;
 pub mod codebook;
 mod error;
 mod fcs;
+mod forecast;
 mod graph;
 mod grid;
 mod json;
@@ -45,7 +47,9 @@ mod text;
 mod vectors;
 mod write;
 
+pub use checkpoint::CheckpointFile;
 pub use error::{Error, Problem};
+pub use forecast::{Forecast, forecast};
 pub use graph::{Csr, read_graph, write_graph};
 pub use grid::Decimal;
 pub use labels::{LabelFiles, read_labels, read_words};
@@ -53,6 +57,6 @@ pub use options::ReadOptions;
 pub use output::{Output, Staged, commit};
 pub use planiform_core::{Features, Numbers, Origin, SparseMatrix};
 pub use read::{files_behind, read_table};
-pub use stream::{can_stream, read_blocks};
+pub use stream::{block_rows, can_stream, read_blocks};
 pub use table::{Column, Role, Table, TextColumn, printable};
 pub use write::{Format, Formulas, write_table, write_table_with};

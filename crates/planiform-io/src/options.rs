@@ -111,7 +111,7 @@ impl<'a> Request<'a> {
 
     /// The rows of `width` numbers that fill a block. Without a sink, no number of them does.
     pub(crate) fn block_rows(&self, width: usize) -> usize {
-        self.sink.map_or(usize::MAX, |sink| (sink.values / width).max(1))
+        self.sink.map_or(usize::MAX, |sink| crate::block_rows(sink.values, width))
     }
 
     /// Hands on a block that is not the last.

@@ -188,7 +188,7 @@ fn in_archive(path: &Path, request: Request) -> Result<Table, Problem> {
 }
 
 /// Other crates' parsers may panic at what no sound file holds.
-fn guarded<T>(read: impl FnOnce() -> Result<T, Problem>) -> Result<T, Problem> {
+pub(crate) fn guarded<T>(read: impl FnOnce() -> Result<T, Problem>) -> Result<T, Problem> {
     catch_unwind(AssertUnwindSafe(read))
         .unwrap_or_else(|_| Err(Problem::Damaged("its contents contradict themselves".into())))
 }

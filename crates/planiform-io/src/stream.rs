@@ -34,6 +34,13 @@ fn is_read_whole(paths: &[PathBuf], options: &ReadOptions) -> bool {
     options.only.is_some() || options.metadata.is_some()
 }
 
+/// The rows of `width` numbers in a block of `block_values`. Narrow rows count as wider, for the sake of their text and
+/// of what is made of each.
+pub fn block_rows(block_values: usize, width: usize) -> usize {
+    const NARROWEST: usize = 64;
+    (block_values / width.max(NARROWEST)).max(1)
+}
+
 /// Reads what [`read_table`] would, and hands it to `take` in blocks of about `block_values` numbers, first to last.
 ///
 /// No block is empty, and all have the same columns, but one may be in 64 bits where another is in 32. Each note comes

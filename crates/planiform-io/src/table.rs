@@ -117,7 +117,12 @@ impl Table {
 
     /// The memory that the features and the text take.
     pub fn bytes(&self) -> u64 {
-        self.features.bytes() + self.text().map(|column| text_bytes(&column.values)).sum::<u64>()
+        self.features.bytes() + self.text_bytes()
+    }
+
+    /// The memory that the text takes.
+    pub fn text_bytes(&self) -> u64 {
+        self.text().map(|column| text_bytes(&column.values)).sum()
     }
 
     /// One line that says what is used.
@@ -155,7 +160,9 @@ pub fn printable(text: &str) -> String {
 }
 
 pub(crate) fn text_bytes(values: &[String]) -> u64 {
-    values.iter().map(|value| (size_of::<String>() + value.len()) as u64).sum()
+    // As the usual allocator rounds it.
+    let heap = |length: usize| if length == 0 { 0 } else { (length + 8).next_multiple_of(16).max(32) };
+    values.iter().map(|value| (size_of::<String>() + heap(value.len())) as u64).sum()
 }
 
 pub(crate) fn name_by_position(index: usize) -> String {

@@ -118,10 +118,22 @@ pub fn graph<T: Element>(rows: ArrayView2<T>, k: usize, search: &Search) -> Resu
 pub fn graph_of<T: Element>(input: &mut Input<T>, k: usize, search: &Search) -> Result<Graph> {
     match (input.take_graph(), input.table()) {
         (Some(given), _) => Ok(given.truncated(k)),
-        (None, Some(Table::Rows(rows))) => graph(rows, k, search),
-        (None, Some(Table::Distances(distances))) => crate::from_distances(distances, k),
+        (None, Some(Table::Rows(rows))) => once(&search.watcher, || graph(rows, k, search)),
+        (None, Some(Table::Distances(distances))) => once(&search.watcher, || crate::from_distances(distances, k)),
         (None, None) => Err(planiform_core::Error::Invalid("the input's graph has been used already".into())),
     }
+}
+
+/// The graph in the watcher's checkpoint; or else the one from `search`, which is kept there.
+fn once(watcher: &Watcher, search: impl FnOnce() -> Result<Graph>) -> Result<Graph> {
+    let Some(checkpoint) = watcher.checkpoint() else { return search() };
+    if let Some(graph) = checkpoint.recall_graph()? {
+        watcher.note("the neighbours are those in the checkpoint");
+        return Ok(graph);
+    }
+    let graph = search()?;
+    watcher.stage("checkpoint", 1);
+    checkpoint.keep_graph(&graph).map(|()| graph)
 }
 
 fn resolve(algorithm: Algorithm, points: &Points, k: usize) -> Result<Algorithm> {

@@ -79,6 +79,18 @@ impl Further {
         }
     }
 
+    /// The partners, if they are listed, as they are once LocalMAP has drawn them again.
+    pub(crate) fn listed(&self) -> &[u32] {
+        if let Form::Listed(partners, _) = &self.form { partners.ids() } else { &[] }
+    }
+
+    /// Takes back what [`listed`](Self::listed) gave.
+    pub(crate) fn relist(&mut self, ids: &[u32]) {
+        if !ids.is_empty() {
+            self.form = Form::Listed(Partners::from_ids(self.originals.len(), ids), Reactions::default());
+        }
+    }
+
     /// Adds the pairs' forces to `push`.
     pub(crate) fn push(&mut self, layout: &Field, packed: &Packed, push: &mut Field) {
         match &mut self.form {

@@ -97,6 +97,14 @@ impl Objective for PairLoss {
         parallel::sum(layout.len(), 1024, |points| points.map(of_point).sum()) / layout.len() as f64
     }
 
+    fn history(&self) -> &[u32] {
+        self.pairs.further.listed()
+    }
+
+    fn restore(&mut self, history: Vec<u32>) {
+        self.pairs.further.relist(&history);
+    }
+
     fn after_step(&mut self, index: usize, layout: &mut Field) {
         if self.settings.is_local_at(index) && index.is_multiple_of(REDRAW_EVERY) {
             self.pairs.further.redraw(&self.pairs.near, layout, self.settings.local_radius, index);

@@ -26,12 +26,23 @@ pub(crate) fn train<T: Element>(som: &Som, codebook: &mut Codebook, matrix: &Mat
     let mut pulls = Pulls::new(grid);
     let mut stream = random::stream(som.seed, "SOM's rows", 0);
     let (mut placed, mut row) = (vec![0.0; space.columns], [MaskedRow::default()]);
-    som.watcher.stage("training", steps);
-    for step in 0..steps {
+    let (checkpoint, mut draw, mut first) = (som.watcher.checkpoint(), || stream.random_range(0..matrix.rows()), 0);
+    if let Some(checkpoint) = checkpoint
+        && let Some((step, _)) = checkpoint.recall_state(&mut [&mut panels.values])?
+    {
+        first = step;
+        (0..first).for_each(|_| _ = draw());
+        som.watcher.note(&format!("going on from step {first} of {steps}"));
+    }
+    som.watcher.stage("training", steps - first);
+    for step in first..steps {
         if step % STEPS_PER_REPORT == 0 {
+            if let Some(checkpoint) = checkpoint.filter(|checkpoint| checkpoint.is_due()) {
+                checkpoint.keep_state(step, &[&panels.values], &[])?;
+            }
             som.watcher.done(STEPS_PER_REPORT.min(steps - step))?;
         }
-        space.place(matrix.row(stream.random_range(0..matrix.rows())), &mut placed);
+        space.place(matrix.row(draw()), &mut placed);
         if masked::has_a_value(&placed) {
             space.draw_in(&mut placed);
             row[0].set(&placed);

@@ -142,18 +142,29 @@ impl Run {
         Ok(())
     }
 
-    /// Runs the epochs that are left. `add_all` adds every one of the `rows` to the sums.
+    /// Runs the epochs that are left, from the watcher's checkpoint if that has any. `add_all` adds every one of the
+    /// `rows` to the sums.
     pub(crate) fn finish(
         &mut self,
         rows: usize,
         mut add_all: impl FnMut(&Self, &mut Sums) -> Result<()>,
     ) -> Result<()> {
-        self.watcher.stage("training", rows.saturating_mul(self.epochs - self.epoch));
+        let (watcher, Codebook { space, weights, .. }) = (self.watcher.clone(), &mut self.codebook);
+        if let Some(checkpoint) = watcher.checkpoint()
+            && let Some((epoch, _)) = checkpoint.recall_state(&mut [weights])?
+        {
+            (self.epoch, self.search) = (epoch, Search::new(weights, space)?);
+            watcher.note(&format!("going on from epoch {epoch} of {}", self.epochs));
+        }
+        watcher.stage("training", rows.saturating_mul(self.epochs - self.epoch));
         let mut sums = self.empty_sums();
         while !self.is_done() {
             sums.clear();
             add_all(self, &mut sums)?;
             self.update(&sums)?;
+            if let Some(checkpoint) = watcher.checkpoint().filter(|checkpoint| self.is_done() || checkpoint.is_due()) {
+                checkpoint.keep_state(self.epoch, &[&self.codebook.weights], &[])?;
+            }
         }
         Ok(())
     }

@@ -112,6 +112,14 @@ impl Objective for Divergence<'_> {
         (self.mean_p_ln_p - log_weight + log_normaliser).max(0.0)
     }
 
+    fn history(&self) -> &[u32] {
+        self.repulsion.history()
+    }
+
+    fn restore(&mut self, history: Vec<u32>) {
+        self.repulsion.restore(history);
+    }
+
     fn after_step(&mut self, index: usize, layout: &mut Field) {
         let (done, engine) = (index + 1, self.repulsion.last_used());
         if std::mem::replace(&mut self.reported_engine, engine) != engine {

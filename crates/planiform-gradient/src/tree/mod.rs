@@ -31,6 +31,15 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
+    /// The order that the last step left. The next one sorts from it, which decides how its sums round.
+    pub(crate) fn order(&self) -> &[u32] {
+        &self.built.points
+    }
+
+    pub(crate) fn set_order(&mut self, points: Vec<u32>) {
+        self.built.points = points;
+    }
+
     /// Writes each point's push and returns the total weight.
     pub(crate) fn push(&mut self, kernel: Kernel, theta: f32, layout: &Field, push: &mut Field) -> f64 {
         // On a line, the errors of a cell's points add up rather than cancel, and more cells cost little.

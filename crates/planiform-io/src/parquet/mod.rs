@@ -53,8 +53,7 @@ struct Reader<'a> {
 }
 
 pub(crate) fn read(path: &Path, request: Request) -> Result<Table, Problem> {
-    let metadata = ParquetMetaDataReader::new().parse_and_finish(&File::open(path)?)?;
-    let mut reader = Reader { path, metadata, parked: None };
+    let mut reader = Reader { path, metadata: footer(path)?, parked: None };
     let rows = reader
         .groups()
         .iter()
@@ -87,6 +86,15 @@ pub(crate) fn read(path: &Path, request: Request) -> Result<Table, Problem> {
         }
         request.spill(block)?;
     }
+}
+
+/// As the footer has it.
+pub(crate) fn count_rows(path: &Path) -> Result<usize, Problem> {
+    Ok(footer(path)?.file_metadata().num_rows().try_into().unwrap_or(0))
+}
+
+fn footer(path: &Path) -> Result<ParquetMetaData, Problem> {
+    Ok(ParquetMetaDataReader::new().parse_and_finish(&File::open(path)?)?)
 }
 
 /// `runs` in pieces of at most `length`.

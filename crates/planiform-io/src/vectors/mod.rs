@@ -22,7 +22,7 @@ const SNIFFED_LINES: usize = 20;
 #[derive(Clone, Copy)]
 pub(crate) struct Shape {
     /// What the header claims, if there is one.
-    words: Option<usize>,
+    pub(crate) words: Option<usize>,
     dims: usize,
     is_binary: bool,
 }

@@ -8,7 +8,8 @@ use ndarray::Array2;
 use parquet::data_type::FloatType;
 use parquet::file::writer::SerializedFileWriter;
 use planiform_io::{
-    Error, Features, Format, Numbers, ReadOptions, Table, TextColumn, can_stream, read_blocks, read_table, write_table,
+    Error, Features, Forecast, Format, Numbers, ReadOptions, Table, TextColumn, can_stream, forecast, read_blocks,
+    read_table, write_table,
 };
 
 use crate::{assert_refused, gzip, npy, npy_in_order, read, read_as, rows, with_files};
@@ -21,7 +22,7 @@ fn value(row: usize, column: usize) -> f32 {
 
 fn blocks(paths: &[PathBuf], options: &ReadOptions) -> Result<Vec<Table>, Error> {
     let mut blocks = Vec::new();
-    read_blocks(paths, options, 4000, |block| {
+    read_blocks(paths, options, 32_000, |block| {
         blocks.push(block);
         Ok(())
     })?;
@@ -33,6 +34,10 @@ fn assert_streams(paths: &[PathBuf], options: &ReadOptions) {
     let whole = read_table(paths, &ReadOptions { max_bytes: 1 << 30, ..options.clone() }).unwrap();
     let mut blocks = blocks(paths, options).unwrap().into_iter();
     assert!(can_stream(paths, options) && blocks.len() > paths.len(), "{}", whole.format);
+    match (forecast(paths, options), whole.features.dim().0) {
+        (Some(Forecast { rows, is_exact: true, .. }), truth) => assert_eq!(rows, truth),
+        (estimate, truth) => assert!(estimate.unwrap().rows.abs_diff(truth) < truth / 100),
+    }
     let mut joined = blocks.next().unwrap();
     let mut values = rows(&joined);
     for block in blocks {

@@ -7,11 +7,13 @@
 
 mod commands;
 mod console;
+mod long_runs;
 mod map_file;
 mod model_file;
 mod options;
 mod results;
 mod source;
+mod stream;
 
 use std::ffi::OsString;
 use std::sync::Arc;

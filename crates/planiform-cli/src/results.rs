@@ -173,6 +173,12 @@ impl MapFiles {
         Ok(vec![plot.stage(&picture, &watcher)?])
     }
 
+    /// Refuses, before the work, what cannot be made without all rows in memory.
+    pub(crate) fn check_streamed(&self) -> Result<()> {
+        ensure!(!self.has_recall, "--recall needs all rows in memory, and they are read block by block; leave it out");
+        Ok(())
+    }
+
     pub(crate) fn holds_only_coordinates(&self) -> bool {
         self.table.as_ref().is_some_and(|table| table.format == Format::Npy)
     }

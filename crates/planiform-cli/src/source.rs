@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use ndarray::s;
 use planiform::{
-    Dataset, Features, Gaps, Graph, Init, Job, KeptRows, Labels, Numbers, Origin, Preparation, Recipe, Watcher,
+    Dataset, Features, Gaps, Graph, Init, Job, KeptRows, Labels, Numbers, Origin, Pca, Preparation, Recipe, Route,
+    Shape, Streamed, Watcher,
 };
 use planiform_io::{ReadOptions, Table, TextColumn};
 
 use crate::options::{InputOptions, SearchOptions};
 use crate::results::{axis_names, component_names};
+use crate::stream::{Files, Opened};
 
 /// Evaluates an expression with a view of [`Numbers`], whichever their type.
 macro_rules! with_view {
@@ -34,11 +36,6 @@ pub(crate) struct RowText {
 }
 
 impl RowText {
-    /// No text, for `rows` rows that all have numbers.
-    pub(crate) fn all(rows: usize) -> Self {
-        Self { kept: KeptRows::all(rows), ..Self::default() }
-    }
-
     pub(crate) fn columns(&self) -> Vec<&TextColumn> {
         self.ids.iter().chain(&self.labels).chain(&self.carried).collect()
     }
@@ -72,28 +69,60 @@ pub(crate) struct Source<N = Numbers> {
     pub(crate) recipe: Recipe,
 }
 
-impl Source {
+impl<N> Source<N> {
     /// The names of the columns that are mapped, which may be principal components.
     pub(crate) fn column_names(&self) -> Option<Vec<String>> {
-        if self.recipe.axes.is_some() {
-            Some(component_names(self.numbers.dim().1))
-        } else {
-            self.feature_names.clone()
-        }
+        self.recipe.axes.as_ref().map_or_else(|| self.feature_names.clone(), |axes| Some(component_names(axes.dims())))
+    }
+
+    /// The numbers, and all else.
+    pub(crate) fn split(self) -> (N, Source<()>) {
+        let Self { numbers, feature_names, text, recipe } = self;
+        (numbers, Source { numbers: (), feature_names, text, recipe })
     }
 }
 
 impl Source<Features> {
-    fn of(table: Table, preparation: &Preparation) -> Result<Self> {
+    pub(crate) fn of(table: Table, preparation: &Preparation) -> Result<Self> {
         let Table { features, origin, feature_names, ids, labels, carried, .. } = table;
         let (recipe, prepared) = preparation.fit(features, origin)?;
         let text = RowText { ids, labels, carried, kept: prepared.kept };
         Ok(Self { numbers: prepared.features, feature_names, text, recipe })
     }
 
-    fn dense(self) -> Source {
+    pub(crate) fn dense(self) -> Source {
         let Self { numbers, feature_names, text, recipe } = self;
         Source { numbers: numbers.into_dense(), feature_names, text, recipe }
+    }
+}
+
+impl Source<()> {
+    /// What is left of a stream once its rows are mapped.
+    pub(crate) fn of_stream(rows: Streamed<Files>) -> Self {
+        let (feature_names, text) = rows.stream.into_text(rows.kept);
+        Self { numbers: (), feature_names, text, recipe: rows.recipe }
+    }
+}
+
+impl SearchOptions {
+    fn adapt(&self, preparation: Preparation) -> Preparation {
+        preparation.metric(self.chosen_metric()).axes(self.pca)
+    }
+
+    /// Prepares the input of a search. If that takes principal components, the `job` is left none to take.
+    fn source(&self, mut table: Table, preparation: &Preparation, job: &mut Job) -> Result<Source> {
+        if self.is_precomputed() {
+            ensure!(
+                matches!(table.features, Features::Dense(_)),
+                "a sparse matrix of distances is a graph; give it as --graph"
+            );
+            table.origin = Origin::Array;
+        }
+        let source = Source::of(table, preparation)?.dense();
+        if source.recipe.axes.is_some() {
+            job.pca = Some(0);
+        }
+        Ok(source)
     }
 }
 
@@ -155,41 +184,51 @@ impl InputOptions {
     pub(crate) fn read_table_with(&self, options: &ReadOptions, watcher: &Watcher) -> Result<Table> {
         watcher.stage("reading", 1);
         let mut table = planiform_io::read_table(&self.paths, options)?;
-        if let Some(labels) = self.read_labels(table.features.dim().0)? {
+        let rows = table.features.dim().0;
+        self.finish_reading(&mut table, rows, watcher).map(|()| table)
+    }
+
+    /// Adds any labels from their own files to a table that has text for this many `rows`, and reports on it.
+    pub(crate) fn finish_reading(&self, table: &mut Table, rows: usize, watcher: &Watcher) -> Result<()> {
+        if let Some(labels) = self.read_labels(rows)? {
             table.set_labels(labels);
         }
-        watcher.note(&format!("read {}", table.summary()));
+        watcher.note(&format!("read {}", table.summary_for(rows)));
         table.notes.iter().for_each(|note| watcher.note(note));
-        Ok(table)
+        Ok(())
     }
 
-    /// The prepared input, which may still be sparse if the preparation does not reduce it.
-    pub(crate) fn read_features(&self, preparation: &Preparation) -> Result<Source<Features>> {
-        Source::of(self.read_table(preparation)?, preparation)
-    }
-
-    pub(crate) fn read(&self, preparation: &Preparation) -> Result<Source> {
-        Ok(self.read_features(preparation)?.dense())
-    }
-
-    /// The input of a neighbour search, and the job that is left to do on it.
+    /// The whole input of a neighbour search, and the job that is left to do on it.
     pub(crate) fn read_for(&self, search: &SearchOptions, watcher: &Watcher) -> Result<(Source, Job)> {
-        self.read_with(search, self.preparation(watcher))
+        let (preparation, mut job) = (search.adapt(self.preparation(watcher)), self.job().pca(search.pca));
+        let source = search.source(self.read_table(&preparation)?, &preparation, &mut job)?;
+        Ok((source, job))
     }
 
-    pub(crate) fn read_with(&self, search: &SearchOptions, preparation: Preparation) -> Result<(Source, Job)> {
-        let preparation = preparation.metric(search.chosen_metric()).axes(search.pca);
-        let mut table = self.read_table(&preparation)?;
+    /// The same for a `job` that may reduce its input to this many `axes`, or take a sample of it, as it is read. The
+    /// input stays in blocks only for a sample.
+    pub(crate) fn open_for(
+        &self,
+        search: &SearchOptions,
+        preparation: Preparation,
+        (job, axes): (&mut Job, usize),
+        route: impl Fn(&Job, Shape) -> planiform::Result<Route>,
+    ) -> Result<Opened<'_, Source>> {
+        let preparation = search.adapt(preparation);
         if search.is_precomputed() {
-            ensure!(
-                matches!(table.features, Features::Dense(_)),
-                "a sparse matrix of distances is a graph; give it as --graph"
-            );
-            table.origin = Origin::Array;
+            return search.source(self.read_table(&preparation)?, &preparation, job).map(Opened::Whole);
         }
-        let source = Source::of(table, &preparation)?.dense();
-        let job = self.job().pca(if source.recipe.axes.is_some() { Some(0) } else { search.pca });
-        Ok((source, job))
+        let mut rows = match self.open(&preparation, job, axes > 0 || job.fit_sample.is_some(), &route)? {
+            Opened::Whole(table) => return search.source(table, &preparation, job).map(Opened::Whole),
+            Opened::Blocks(rows) if job.sample_size(rows.kept.len()).is_some() => return Ok(Opened::Blocks(rows)),
+            Opened::Blocks(rows) => rows,
+        };
+        route(job, rows.shape())?;
+        let pca = Pca::default().dims(axes).seed(self.seed).watcher(preparation.watcher);
+        let (recipe, prepared) = rows.reduce(job, &pca)?;
+        let (feature_names, text) = rows.stream.into_text(prepared.kept);
+        job.pca = Some(0);
+        Ok(Opened::Whole(Source { numbers: prepared.features.into_dense(), feature_names, text, recipe }))
     }
 
     pub(crate) fn read_labels(&self, rows: usize) -> Result<Option<TextColumn>> {

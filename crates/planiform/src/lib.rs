@@ -13,6 +13,8 @@
 //! ```
 
 mod compare;
+mod fingerprint;
+mod in_blocks;
 mod job;
 mod mds;
 mod memory;
@@ -20,6 +22,7 @@ mod method;
 mod model;
 mod prepare;
 mod review;
+mod route;
 mod self_organizing;
 
 pub use compare::{Candidate, Compare, Compared, Comparison};
@@ -30,8 +33,8 @@ pub use model::{Atlas, Model, Placer};
 pub use planiform_affinity as affinity;
 pub use planiform_core::random::DEFAULT_SEED;
 pub use planiform_core::{
-    Element, Error, Graph, Input, Metric, Progress, Result, SparseRows, Table, Watcher, Workers,
-    simd::levels as simd_levels,
+    Checkpoint, Element, Error, Fingerprint, Graph, Input, Metric, Progress, Record, Result, SparseRows, Table,
+    Watcher, Workers, simd::levels as simd_levels,
 };
 pub use planiform_core::{Features, Numbers, Origin, SparseMatrix, with_array};
 pub use planiform_eigen::{Axes, Coordinates, Init, Mds, Pca};
@@ -44,5 +47,8 @@ pub use planiform_som::{self as som, Som};
 pub use planiform_trimap::{self as trimap, Trimap};
 pub use planiform_tsne::{self as tsne, Rule, Tsne, Variant};
 pub use planiform_umap::{self as umap, Umap};
-pub use prepare::{Gaps, KeptRows, Preparation, Prepared, Recipe, Scale, Scaling, Steps};
+pub use prepare::{
+    Gaps, KeptRows, Preparation, Prepared, Recipe, Scale, Scaling, Steps, Stream, Streamed, TakeFeatures,
+};
 pub use review::{Dataset, Drawing, Recorder, Review, ScoreLine, Scorecard};
+pub use route::{Route, Shape};

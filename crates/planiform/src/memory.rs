@@ -1,6 +1,8 @@
 //! How much memory a job takes, and how much there is.
 
-use planiform_core::{Element, Input, Result, Table, ensure};
+use planiform_core::{Element, Error, Input, Result, Table};
+
+use crate::Job;
 
 /// The program itself, its threads' scratch space and a mesh of the usual size.
 const BASE: f64 = 30e6;
@@ -58,16 +60,23 @@ impl Size {
         self.points * ((dims * count + 12) * size_of::<f32>()) as f64
     }
 
-    /// Refuses a job whose work takes `bytes` beside the input, if that is more than the limit allows.
-    pub(crate) fn admit(&self, bytes: f64, limit: Option<u64>, ways_out: &str) -> Result<()> {
-        let (needed, limit) = (BASE + self.input_bytes + bytes, limit.unwrap_or_else(machine_memory) as f64);
-        ensure!(
-            needed <= limit,
-            "this job needs about {:.0} MB of memory and the limit is {:.0} MB; {ways_out}, take a sample of the rows, \
-             or raise the limit (--max-memory)",
-            needed / 1e6,
-            limit / 1e6
-        );
-        Ok(())
+    /// The peak of a job whose work takes `bytes` beside the input.
+    pub(crate) fn total(&self, bytes: f64) -> f64 {
+        BASE + self.input_bytes + bytes
     }
+
+    /// Refuses such a job, if that is more than the limit allows.
+    pub(crate) fn admit(&self, bytes: f64, job: &Job, ways_out: &str) -> Result<()> {
+        let (needed, limit) = (self.total(bytes) + job.reserved as f64, job.max_memory.unwrap_or_else(machine_memory));
+        if needed <= limit as f64 { Ok(()) } else { Err(refusal(needed, limit as f64, ways_out)) }
+    }
+}
+
+pub(crate) fn refusal(needed: f64, limit: f64, ways_out: &str) -> Error {
+    Error::Invalid(format!(
+        "this job needs about {:.0} MB of memory and the limit is {:.0} MB; {ways_out}, use fewer rows, or raise the \
+         limit (--max-memory)",
+        needed / 1e6,
+        limit / 1e6
+    ))
 }

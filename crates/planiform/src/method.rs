@@ -1,6 +1,9 @@
 //! What a [`Job`](crate::Job) needs to know of each method.
 
-use planiform_core::{Element, Input, Metric, Result, Watcher};
+use std::fmt::Debug;
+
+use planiform_core::{Element, Error, Input, Metric, Result, Watcher};
+use planiform_eigen::Init;
 use planiform_gradient::Map;
 use planiform_knn::Algorithm;
 use planiform_pacmap::Pacmap;
@@ -8,10 +11,11 @@ use planiform_trimap::Trimap;
 use planiform_tsne::{Rule, Tsne};
 use planiform_umap::Umap;
 
+use crate::Job;
 use crate::memory::Size;
 
 /// The settings of a method that maps neighbours.
-pub trait Method: Clone {
+pub trait Method: Clone + Debug {
     /// What a fit returns.
     type Output;
 
@@ -29,6 +33,18 @@ pub trait Method: Clone {
     #[doc(hidden)]
     fn algorithm(&self) -> Algorithm {
         Algorithm::Auto
+    }
+
+    /// The start and the dimensions of a method whose map can place other rows.
+    #[doc(hidden)]
+    fn start_and_dims(&mut self) -> Option<(&mut Init, usize)> {
+        None
+    }
+
+    /// Runs a `job` that fits a sample.
+    #[doc(hidden)]
+    fn run_sampled<T: Element>(&self, _job: &Job, _input: Input<T>) -> Result<Self::Output> {
+        Err(Error::Invalid("this method cannot place other rows, so it takes no sample".into()))
     }
 
     /// Refuses settings that cannot work, and otherwise estimates the bytes needed beside the input.
@@ -51,6 +67,14 @@ macro_rules! fits_a_map {
 
         fn algorithm(&self) -> Algorithm {
             self.search
+        }
+
+        fn start_and_dims(&mut self) -> Option<(&mut Init, usize)> {
+            Some((&mut self.init, self.dims))
+        }
+
+        fn run_sampled<T: Element>(&self, job: &Job, input: Input<T>) -> Result<Map> {
+            job.fit_atlas(self, input).map(|(map, _)| map)
         }
 
         fn run<T: Element>(&self, input: Input<T>) -> Result<Map> {

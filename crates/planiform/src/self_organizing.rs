@@ -1,11 +1,10 @@
 //! A self-organizing map as a [`Job`].
 
 use ndarray::{Array2, ArrayView2};
-use planiform_core::{Element, Input, Result};
+use planiform_core::{Element, InMemory, Result};
 use planiform_som::{Codebook, Map, Som};
 
-use crate::memory::Size;
-use crate::{Job, Recipe};
+use crate::{Job, Recipe, Shape, fingerprint};
 
 /// Bytes for each weight: the codebook, its panels, the sums and counts of gaps in 64 bits, and the result.
 const WEIGHT: f64 = 36.0;
@@ -14,13 +13,19 @@ const UNIT: f64 = 700.0;
 /// Bytes for each row: its unit, its distance, and its line of results.
 const ROW: f64 = 20.0;
 
+/// The bytes that it takes, beside the input, to train `som` on `fitted` rows and to place `placed`.
+pub(crate) fn bytes(som: &Som, fitted: usize, placed: usize, columns: usize) -> f64 {
+    som.units(fitted) * (WEIGHT * columns as f64 + UNIT * rayon::current_num_threads() as f64) + ROW * placed as f64
+}
+
 impl Job {
     /// Trains `som` on `rows`, in which a NaN is a missing cell, if that fits in memory.
     pub fn self_organize<T: Element>(&self, som: &Som, rows: ArrayView2<T>) -> Result<Map> {
-        som.check()?;
-        let (size, threads) = (Size::of(&Input::from(rows), None), rayon::current_num_threads() as f64);
-        let per_unit = WEIGHT * rows.ncols() as f64 + UNIT * threads;
-        size.admit(som.units(rows.nrows()) * per_unit + ROW * size.points, self.max_memory, "ask for a smaller grid")?;
+        self.route_self_organizing(som, Shape::of(rows))?;
+        if self.sample_size(rows.nrows()).is_some() {
+            return self.self_organize_blocks(som, &mut InMemory(rows));
+        }
+        fingerprint::begin(&som.watcher, som, &rows.into())?;
         som.fit(rows)
     }
 }

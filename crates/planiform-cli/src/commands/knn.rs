@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use planiform::{Search, Tsne, Watcher};
+use planiform::{Job, Search, Shape, Tsne, Watcher};
 
 use crate::options::{InputOptions, SearchOptions};
 use crate::results::Claims;
 use crate::source::{Source, with_view};
+use crate::stream::Opened;
 
 #[derive(Args)]
 #[command(
@@ -30,14 +31,20 @@ pub(crate) struct Options {
 impl Options {
     pub(crate) fn run(&self, watcher: &Watcher) -> Result<String> {
         let output = Claims::new(self.input.files()).file(&self.output, "npz")?;
-        let (Source { numbers, text, recipe, .. }, job) = self.input.read_for(&self.search, watcher)?;
-        let rows = numbers.dim().0;
-        let count = self.neighbours.unwrap_or(Tsne::default().neighbour_count(rows - 1));
+        let count = |rows: usize| self.neighbours.unwrap_or(Tsne::default().neighbour_count(rows.saturating_sub(1)));
         let search = Search::default()
-            .metric(recipe.metric)
+            .metric(self.search.metric())
             .algorithm(self.search.search)
             .seed(self.input.seed)
             .watcher(watcher.clone());
+        let (mut job, axes) = (self.input.job().pca(self.search.pca), self.search.pca.unwrap_or(0));
+        let route = |job: &Job, shape: Shape| job.route_graph(count(shape.dim().0), &search, shape);
+        let Opened::Whole(Source { numbers, text, recipe, .. }) =
+            self.input.open_for(&self.search, self.input.preparation(watcher), (&mut job, axes), route)?
+        else {
+            unreachable!("only a sample leaves the input in blocks")
+        };
+        let (count, search) = (count(numbers.dim().0), search.metric(recipe.metric));
         let lists = with_view!(&numbers, view => self.search.blame(&self.input, job.graph(count, &search, self.search.input(view))))?.to_rows()?;
         let lists = text.kept.spread_lists(lists);
         watcher.stage("writing", 1);

@@ -6,14 +6,16 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use ndarray::ArrayView2;
 use planiform::{
-    Dataset, Element, Graph, Init, Input, KeptRows, Map, Method, Nearest, PictureFormat, Placer, Recorder, Table,
-    Watcher,
+    Atlas, Dataset, Element, Graph, Init, Input, Job, KeptRows, Map, Method, Nearest, PictureFormat, Placer, Recipe,
+    Recorder, Route, Table, Watcher,
 };
 
-use crate::model_file::ModelOptions;
+use crate::long_runs::{CheckpointOptions, SampleOptions};
+use crate::model_file::{ModelFile, ModelOptions};
 use crate::options::{InputOptions, OutputOptions, SearchOptions};
 use crate::results::{Claims, Fit, axis_names};
 use crate::source::{RowText, Source, with_view};
+use crate::stream::Opened;
 
 #[derive(Args)]
 #[command(mut_arg("paths", |paths| paths.required(false).required_unless_present("graph")))]
@@ -27,21 +29,26 @@ pub(crate) struct MapOptions {
     #[command(flatten)]
     pub(crate) search: SearchOptions,
     /// A graph from `planiform knn`, or any SciPy CSR matrix of distances, in place of the search
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "fit_sample")]
     graph: Option<PathBuf>,
     /// Where the points start: pca, spectral, random, or a file with a row for each point [default: pca; for umap, spectral]
     #[arg(long, value_name = "START", help_heading = "Layout")]
     init: Option<PathBuf>,
     /// Give the page of --plot a slider that replays the optimisation in N steps [default: 31]
     #[arg(long, value_name = "N", require_equals = true, help_heading = "Output")]
+    #[arg(conflicts_with_all = ["fit_sample", "checkpoint"])]
     snapshots: Option<Option<usize>>,
+    #[command(flatten)]
+    sample: SampleOptions,
+    #[command(flatten)]
+    checkpoint: CheckpointOptions,
 }
 
 /// A function for [`MapOptions::run`] that gives `$method` the settings that all methods have.
 macro_rules! with_shared {
     ($method:expr, $map:expr) => {
         |init: Option<planiform::Init>, watcher: planiform::Watcher| {
-            let mut method = $method.dims($map.output.dims).seed($map.input.seed).watcher(watcher);
+            let mut method = $method.clone().dims($map.output.dims).seed($map.input.seed).watcher(watcher);
             method.init = init.unwrap_or(method.init);
             method.metric($map.search.metric()).search($map.search.search)
         }
@@ -72,7 +79,7 @@ impl MapOptions {
     pub(crate) fn run<M: Method<Output = Map>>(
         &self,
         watcher: &Watcher,
-        method: impl FnOnce(Option<Init>, Watcher) -> M,
+        method: impl Fn(Option<Init>, Watcher) -> M,
         [command, loss]: [&'static str; 2],
     ) -> Result<String> {
         let mut inputs = self.input.files();
@@ -87,9 +94,11 @@ impl MapOptions {
         ensure!(self.snapshots.is_none() || is_page, "snapshots are replayed in a page; add --plot FILE.html");
         let count = self.snapshots.map(|count| count.unwrap_or(Recorder::USUAL_COUNT));
         let recorder = count.map(|count| Recorder::new(count, watcher.clone())).transpose()?;
+        let reporter = recorder.clone().map_or(watcher.clone(), |recorder| Watcher::new(recorder));
+        let (planned, reporter) = (method(None, watcher.clone()), self.checkpoint.claim(&mut claims, reporter)?);
         let method = |kept: &KeptRows| {
             let start = self.init.as_deref().map(|init| self.start(init, kept)).transpose()?;
-            anyhow::Ok(method(start, recorder.clone().map_or(watcher.clone(), |recorder| Watcher::new(recorder))))
+            anyhow::Ok(method(start, reporter.clone()))
         };
         let finish = |map: Map| {
             let (layout, summary) = (map.layout, format!("{loss} {:.4}", map.loss));
@@ -107,7 +116,34 @@ impl MapOptions {
             let fit = Fit { layout: layout.view(), names, text, dataset, scorer, snapshots: &snapshots };
             return files.write_fit(fit, summary, Vec::new());
         }
-        let (source, job) = self.input.read_with(&self.search, self.model.adapt(self.input.preparation(watcher)))?;
+        let save = |atlas: Atlas, recipe: &Recipe, names: Option<&[String]>| {
+            let stage = |file: &ModelFile| {
+                watcher.stage("saving the model", 1);
+                // Distances are matched by position: their headers name rows.
+                let names = names.filter(|_| !atlas.takes_distances());
+                file.stage(Placer::Atlas(atlas), recipe, names)
+            };
+            model.as_ref().map(stage).into_iter().collect::<Result<Vec<_>>>()
+        };
+        let mut job = self.input.job().pca(self.search.pca).fit_sample(self.sample.size());
+        let (preparation, axes) = (self.model.adapt(self.input.preparation(watcher)), job.axes_for(&planned));
+        // A given graph spares the memory of the search, which the fit takes into account.
+        let route = |job: &Job, shape| if self.graph.is_some() { Ok(Route::Whole) } else { job.route(&planned, shape) };
+        let source = match self.input.open_for(&self.search, preparation, (&mut job, axes), route)? {
+            Opened::Whole(source) => source,
+            Opened::Blocks(mut rows) => {
+                files.check_streamed()?;
+                let mut method = method(&rows.kept)?;
+                *method.shared().0 = rows.recipe.metric;
+                let (map, atlas) = job.fit_stream(&method, &mut rows)?;
+                let Source { text, recipe, feature_names, .. } = &Source::of_stream(*rows);
+                let (staged, (names, layout, summary, _)) =
+                    (save(atlas, recipe, feature_names.as_deref())?, finish(map));
+                let (dataset, scorer) = (text.dataset::<f32>(None, None), self.input.scorer(recipe.metric, watcher));
+                let fit = Fit { layout: layout.view(), names, text, dataset, scorer, snapshots: &[] };
+                return files.write_fit(fit, summary, staged);
+            }
+        };
         let (Source { numbers, text, recipe, feature_names }, columns) = (&source, source.column_names());
         let graph = self.graph.as_deref().map(|path| self.input.read_graph(path, &text.kept)).transpose()?;
         let mut method = method(&text.kept)?;
@@ -116,12 +152,9 @@ impl MapOptions {
         with_view!(numbers, view => {
             let input = self.input_with(view, graph)?;
             let (map, staged) = match &model {
-                Some(file) => {
+                Some(_) => {
                     let (map, atlas) = self.search.blame(&self.input, job.fit_atlas(&method, input))?;
-                    watcher.stage("saving the model", 1);
-                    // Distances are matched by position: their headers name rows.
-                    let names = feature_names.as_deref().filter(|_| !atlas.takes_distances());
-                    (map, vec![file.stage(Placer::Atlas(atlas), recipe, names)?])
+                    (map, save(atlas, recipe, feature_names.as_deref())?)
                 }
                 None => (self.search.blame(&self.input, job.fit(&method, input))?, Vec::new()),
             };

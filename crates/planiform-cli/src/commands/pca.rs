@@ -8,10 +8,12 @@ use ndarray::Array2;
 use planiform::{Features, Metric, Pca, Placer, Table, Watcher};
 use planiform_io::TextColumn;
 
+use crate::long_runs::SampleOptions;
 use crate::model_file::ModelOptions;
 use crate::options::{InputOptions, OutputOptions, one_of};
 use crate::results::{Claims, Fit, component_names};
-use crate::source::with_view;
+use crate::source::{Source, with_view};
+use crate::stream::Opened;
 
 /// Axes whose shares are listed in the messages.
 const LISTED: usize = 10;
@@ -40,6 +42,8 @@ pub(crate) struct Options {
     /// Each axis's variance, its share of all, and the running share: .csv, .tsv, .parquet or .npy
     #[arg(long, value_name = "FILE")]
     variance: Option<PathBuf>,
+    #[command(flatten)]
+    sample: SampleOptions,
 }
 
 impl Options {
@@ -49,13 +53,20 @@ impl Options {
         let (loadings, variance) = (claims.table(self.loadings.as_deref())?, claims.table(self.variance.as_deref())?);
         let model = self.model.claim(&mut claims, "pca", &self.input)?;
         let preparation = self.model.adapt(self.input.preparation(watcher)).metric(self.metric).reduce(false);
-        let source = self.input.read_features(&preparation)?;
-        let pca = Pca::default()
-            .dims(self.output.dims)
-            .metric(source.recipe.metric)
-            .seed(self.input.seed)
-            .watcher(watcher.clone());
-        let (axes, scores) = self.input.job().components_of(&pca, &source.numbers)?;
+        let pca = Pca::default().dims(self.output.dims).seed(self.input.seed).watcher(watcher.clone());
+        let mut job = self.input.job().fit_sample(self.sample.size());
+        let opened = self.input.open(&preparation, &mut job, true, |job, shape| job.route_components(&pca, shape))?;
+        let ((axes, scores), features, source) = match opened {
+            Opened::Whole(table) => {
+                let (features, source) = Source::of(table, &preparation)?.split();
+                (job.components_of(&pca.clone().metric(source.recipe.metric), &features)?, Some(features), source)
+            }
+            Opened::Blocks(mut rows) => {
+                files.check_streamed()?;
+                let fitted = job.components_of_stream(&pca.clone().metric(rows.recipe.metric), &mut rows)?;
+                (fitted, None, Source::of_stream(*rows))
+            }
+        };
 
         let names = component_names(pca.dims);
         let shares = axes.variance_shares();
@@ -73,7 +84,7 @@ impl Options {
 
         let mut staged = Vec::new();
         if let Some(file) = loadings {
-            let numbered = || (1..=source.numbers.dim().1).map(|column| column.to_string()).collect();
+            let numbered = || (1..=axes.columns()).map(|column| column.to_string()).collect();
             let columns =
                 TextColumn { name: "column".into(), values: source.feature_names.clone().unwrap_or_else(numbered) };
             staged.push(file.stage(axes.loadings().view(), &names, &[&columns])?);
@@ -91,14 +102,14 @@ impl Options {
             staged.push(file.stage(Placer::Axes(axes), &source.recipe, source.feature_names.as_deref())?);
         }
         let summary = format!("{} axes keep {:.1}% of the variance", pca.dims, 100.0 * shares.iter().sum::<f64>());
-        let (layout, text, scorer) = (scores.view(), &source.text, self.input.scorer(pca.metric, watcher));
-        match &source.numbers {
-            Features::Dense(numbers) => with_view!(numbers, view => {
+        let (layout, text, scorer) = (scores.view(), &source.text, self.input.scorer(source.recipe.metric, watcher));
+        match &features {
+            Some(Features::Dense(numbers)) => with_view!(numbers, view => {
                 let dataset = text.dataset(Some(Table::Rows(view)), source.feature_names.as_deref());
                 files.write_fit(Fit { layout, names, text, dataset, scorer, snapshots: &[] }, summary, staged)
             }),
             // Scores take dense rows, which may not fit in memory.
-            Features::Sparse(_) => {
+            _ => {
                 let dataset = text.dataset::<f32>(None, None);
                 files.write_fit(Fit { layout, names, text, dataset, scorer, snapshots: &[] }, summary, staged)
             }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use ndarray::s;
-use planiform::{Model, Placer, Scale, Scorer, Watcher};
-use planiform_io::{ReadOptions, Table};
+use ndarray::{Array2, Axis, s};
+use planiform::{KeptRows, Model, Placer, Scale, Scorer, Watcher};
+use planiform_io::ReadOptions;
 
 use crate::options::{InputOptions, OutputOptions};
 use crate::results::{Claims, Fit, axis_names, component_names};
 use crate::source::RowText;
+use crate::stream::Files;
 
 #[derive(Args)]
 #[command(
@@ -56,13 +57,11 @@ impl Options {
         let open = || anyhow::Ok(Model::read(File::open(&self.model)?)?);
         let model = open().with_context(|| self.model.display().to_string())?;
 
-        let Table { features, feature_names, ids, labels, carried, .. } =
-            self.input.read_table_with(&self.read_options(&model)?, watcher)?;
+        let (placed, feature_names, text) = self.place(&model, watcher)?;
         if model.feature_names.is_some() && feature_names.is_none() {
             watcher.note("the input's columns have no names, so they are taken in the model's order");
         }
-        let placed = model.transform(features, watcher)?;
-        let (dims, text) = (model.dims(), &RowText { ids, labels, carried, ..RowText::all(placed.nrows()) });
+        let (dims, text) = (model.dims(), &text);
         let mut names = if matches!(model.placer, Placer::Axes(_)) { component_names(dims) } else { axis_names(dims) };
         let (layout, scorer) = (placed.slice(s![.., ..dims]), Scorer::default().watcher(watcher.clone()));
         let fit = Fit {
@@ -82,10 +81,28 @@ impl Options {
         Ok(format!("placed {} rows", placed.nrows()))
     }
 
+    /// Places the rows block by block, so that only their results and their text are ever held together.
+    fn place(&self, model: &Model, watcher: &Watcher) -> Result<(Array2<f32>, Option<Vec<String>>, RowText)> {
+        let (mut files, _) = Files::new(&self.input, self.read_options(model)?, watcher);
+        let mut placed = Array2::zeros((0, model.dims() + model.extra_columns().len()));
+        let (job, block_values) = (self.input.job().reserved(self.model.metadata()?.len()), files.block_values());
+        let block_rows = planiform_io::block_rows(block_values, model.columns());
+        let admit = |rows, text_bytes| job.admit_placing(model, rows, block_rows, text_bytes);
+        files.expected.map_or(Ok(()), |(rows, text_bytes)| admit(rows, text_bytes))?;
+        files.read(|features, _, text_bytes| {
+            admit(placed.nrows() + features.dim().0, text_bytes)?;
+            Ok(placed.append(Axis(0), model.transform(features, &Watcher::default())?.view())?)
+        })?;
+        let (feature_names, text) = files.into_text(KeptRows::all(placed.nrows()));
+        Ok((placed, feature_names, text))
+    }
+
     fn read_options(&self, model: &Model) -> Result<ReadOptions> {
         Ok(ReadOptions {
             fitted: model.feature_names.clone().unwrap_or_default(),
             compensate: model.compensate,
+            // Or else a row's digits would depend on the rows in its block.
+            wide: model.recipe.as_ref().is_some_and(|recipe| recipe.is_wide),
             ..self.input.read_options(matches!(model.placer, Placer::Grid { .. }))?
         })
     }

@@ -1,6 +1,8 @@
 //! The real binary, run in a scratch folder.
 
 mod browser;
+mod checkpoints;
+mod large;
 mod maps;
 mod refusals;
 mod reviews;

@@ -55,7 +55,7 @@ impl Atlas {
         self.locator.as_ref().map_or(self.layout.nrows(), |locator| locator.columns())
     }
 
-    pub(super) fn place<T: Element>(&self, rows: ArrayView2<T>, watcher: &Watcher) -> Result<Array2<f32>> {
+    pub(crate) fn place<T: Element>(&self, rows: ArrayView2<T>, watcher: &Watcher) -> Result<Array2<f32>> {
         let (columns, fitted) = (rows.ncols(), self.columns());
         let hint = if self.takes_distances() { "; give each row's distances to all fitted rows" } else { "" };
         ensure!(columns == fitted, "the input has {columns} columns and the map was fitted to {fitted}{hint}");

@@ -34,6 +34,15 @@ impl KeptRows {
         self.len() == 0
     }
 
+    /// Takes in the rows that follow.
+    pub(super) fn append(&mut self, next: &Self) {
+        if self.places.is_some() || next.places.is_some() {
+            let places = self.places.get_or_insert_with(|| (0..self.total).collect());
+            places.extend((0..next.len()).map(|row| self.total + next.place(row)));
+        }
+        self.total += next.total;
+    }
+
     /// The place in the input of the kept row `row`.
     pub fn place(&self, row: usize) -> usize {
         self.places.as_ref().map_or(row, |places| places[row])

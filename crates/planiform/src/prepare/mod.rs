@@ -4,6 +4,8 @@ mod counts;
 mod kept;
 mod recipe;
 mod scaling;
+mod stream;
+mod survey;
 mod units;
 
 use planiform_core::{Error, Features, Metric, Numbers, Origin, Result, Watcher, ensure, random, with_array};
@@ -12,6 +14,7 @@ use planiform_eigen::Pca;
 pub use self::kept::KeptRows;
 pub use self::recipe::{Prepared, Recipe};
 pub use self::scaling::{Scale, Scaling};
+pub use self::stream::{Stream, Streamed, TakeFeatures};
 use crate::Job;
 
 /// The principal components that stand in for sparse rows, and for the genes of cells.
@@ -139,34 +142,34 @@ impl Preparation {
             features = Features::Dense(features.into_dense());
         }
 
-        let Steps { log_normalise, cofactor, metric, .. } = steps;
-        let (columns, is_wide) = (features.dim().1, matches!(features, Features::Dense(Numbers::F64(_))));
-        let mut recipe =
-            Recipe { columns, is_wide, log_normalise, cofactor, fills: Vec::new(), scaling: None, axes: None, metric };
+        let mut recipe = Recipe::unfitted(&features, steps);
         let (kept, gaps) = if origin == Origin::Array { kept::all(&features) } else { kept::drop_empty(&mut features) };
         ensure!(!kept.is_empty(), "no row of the input has a feature value");
         recipe.transform_values(&mut features)?;
         recipe.scaling = Scaling::fit(&features, steps.scale);
-        if let Features::Dense(numbers) = &features
-            && self.gaps != Gaps::Keep
-        {
-            let wanted =
-                |column: usize| (self.gaps == Gaps::FillNowAndLater && origin != Origin::Array) || gaps[column] > 0;
-            recipe.fills = with_array!(numbers, rows => scaling::medians(rows.view(), wanted));
-        }
+        recipe.fills = self.fills(&features, origin, &gaps);
         self.report_gaps(&kept, &gaps)?;
         recipe.fill_and_scale(&mut features, &gaps)?;
 
         if let Some(dims) = steps.axes {
-            let pca = Pca::default().dims(dims).metric(metric).seed(self.seed).watcher(self.watcher.clone());
+            let pca = Pca::default().dims(dims).metric(steps.metric).seed(self.seed).watcher(self.watcher.clone());
             let (axes, scores) = job.components_of(&pca, &features)?;
-            let share = 100.0 * axes.variance_shares().iter().sum::<f64>();
-            self.watcher.note(&format!("using {dims} principal components, which keep {share:.1}% of the variance"));
-            // The rows had unit length where the metric asked for it, so straight lines now rank as it does.
-            (recipe.axes, recipe.metric) = (Some(axes), Metric::Euclidean);
+            recipe.end_with(axes, &self.watcher);
             features = Features::Dense(Numbers::F32(scores));
         }
         Ok((recipe, Prepared { features, kept }))
+    }
+
+    /// What fills the gaps of each column: see [`Recipe::fills`].
+    fn fills(&self, features: &Features, origin: Origin, gaps: &[usize]) -> Vec<f64> {
+        let wanted =
+            |column: usize| (self.gaps == Gaps::FillNowAndLater && origin != Origin::Array) || gaps[column] > 0;
+        match features {
+            Features::Dense(numbers) if self.gaps != Gaps::Keep => {
+                with_array!(numbers, rows => scaling::medians(rows.view(), wanted))
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn report_gaps(&self, kept: &KeptRows, gaps: &[usize]) -> Result<()> {

@@ -1,10 +1,10 @@
 //! A fitted preparation.
 
-use planiform_core::{Element, Features, Metric, Numbers, Result, ensure, with_array};
+use planiform_core::{Element, Features, Metric, Numbers, Result, Watcher, ensure, with_array};
 use planiform_eigen::Axes;
 use rayon::prelude::*;
 
-use super::{KeptRows, Scaling, counts, kept};
+use super::{KeptRows, Scaling, Steps, counts, kept};
 
 /// What was done to the fitted rows, as plain values, in the order of its steps.
 #[derive(Clone, Debug)]
@@ -37,6 +37,20 @@ pub struct Prepared {
 }
 
 impl Recipe {
+    /// The steps that learn nothing from the `features`.
+    pub(super) fn unfitted(features: &Features, Steps { log_normalise, cofactor, metric, .. }: Steps) -> Self {
+        let (columns, is_wide) = (features.dim().1, matches!(features, Features::Dense(Numbers::F64(_))));
+        Self { columns, is_wide, log_normalise, cofactor, fills: Vec::new(), scaling: None, axes: None, metric }
+    }
+
+    /// Lets principal components replace the columns, and says so.
+    pub(super) fn end_with(&mut self, axes: Axes, watcher: &Watcher) {
+        let (dims, share) = (axes.dims(), 100.0 * axes.variance_shares().iter().sum::<f64>());
+        watcher.note(&format!("using {dims} principal components, which keep {share:.1}% of the variance"));
+        // The rows had unit length where the metric asked for it, so straight lines now rank as it does.
+        (self.axes, self.metric) = (Some(axes), Metric::Euclidean);
+    }
+
     /// Prepares other rows as the fitted ones were. A row's result does not depend on the rows beside it.
     pub fn apply(&self, features: Features) -> Result<Prepared> {
         self.apply_for(features, false)

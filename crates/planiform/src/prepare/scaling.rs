@@ -34,16 +34,16 @@ impl Scaling {
             Scale::Standard => |values: &mut [f64]| mean_and_deviation(values),
             Scale::Robust => median_and_range,
         };
-        let (centres, spreads): (Vec<f64>, Vec<f64>) = match features {
+        Some(Self::new(match features {
             Features::Dense(numbers) => with_array!(numbers, rows => {
                 (0..rows.ncols()).into_par_iter().map(|column| measure(&mut present(rows.view(), column))).unzip()
             }),
             Features::Sparse(matrix) => (vec![0.0; matrix.columns], sparse_deviations(matrix)),
-        };
-        Some(Self {
-            centres,
-            spreads: spreads.into_iter().map(|spread| if spread > 0.0 { spread } else { 1.0 }).collect(),
-        })
+        }))
+    }
+
+    pub(super) fn new((centres, spreads): (Vec<f64>, Vec<f64>)) -> Self {
+        Self { centres, spreads: spreads.into_iter().map(|spread| if spread > 0.0 { spread } else { 1.0 }).collect() }
     }
 }
 

@@ -6,14 +6,16 @@ mod pictures;
 use anyhow::Result;
 use clap::Args;
 use planiform::som::{Init, Lattice, Neighbourhood, Rule};
-use planiform::{Gaps, Metric, Placer, Som, Watcher};
+use planiform::{Gaps, Job, Metric, Placer, Som, Watcher};
 
 use self::files::{FileOptions, Fitted};
 use self::pictures::PictureOptions;
+use crate::long_runs::{CheckpointOptions, SampleOptions};
 use crate::model_file::ModelOptions;
 use crate::options::{InputOptions, one_of};
 use crate::results::Claims;
 use crate::source::{Source, with_view};
+use crate::stream::Opened;
 
 #[derive(Clone)]
 struct Sides(Vec<usize>);
@@ -41,6 +43,10 @@ pub(crate) struct Options {
     model: ModelOptions,
     #[command(flatten)]
     pictures: PictureOptions,
+    #[command(flatten)]
+    sample: SampleOptions,
+    #[command(flatten)]
+    checkpoint: CheckpointOptions,
 }
 
 #[derive(Args)]
@@ -135,14 +141,25 @@ impl Options {
         let model = self.model.claim(&mut claims, "som", &self.input)?;
 
         let preparation = self.input.preparation(watcher).metric(self.training.metric).gaps(Gaps::Keep);
-        let source = self.input.read(&preparation)?;
-        let (names, Source { numbers, feature_names, text, recipe }) = (source.column_names(), source);
-        let columns = numbers.dim().1;
-        pictures.check(columns)?;
-        let som = som.metric(recipe.metric);
-        let map = with_view!(&numbers, rows => self.input.job().self_organize(&som, rows))?;
-        // The results take the input's place in memory.
-        drop(numbers);
+        let som = som.watcher(self.checkpoint.claim(&mut claims, watcher.clone())?);
+        let mut job = self.input.job().fit_sample(self.sample.size());
+        let can_take_blocks = som.rule == Rule::Batch || job.fit_sample.is_some();
+        let route = |job: &Job, shape| job.route_self_organizing(&som, shape);
+        // The rows are dropped here, so that the results take their place in memory.
+        let (map, source) = match self.input.open(&preparation, &mut job, can_take_blocks, route)? {
+            Opened::Whole(table) => {
+                let (numbers, source) = Source::of(table, &preparation)?.dense().split();
+                pictures.check(numbers.dim().1)?;
+                let som = som.metric(source.recipe.metric);
+                (with_view!(&numbers, rows => job.self_organize(&som, rows))?, source)
+            }
+            Opened::Blocks(mut rows) => {
+                pictures.check(rows.recipe.columns)?;
+                (job.self_organize_stream(&som.metric(rows.recipe.metric), &mut rows)?, Source::of_stream(*rows))
+            }
+        };
+        let (columns, names) = (map.codebook.columns(), source.column_names());
+        let Source { feature_names, text, recipe, .. } = source;
 
         watcher.stage("writing", 1);
         let names = names.unwrap_or_else(|| (1..=columns).map(|column| format!("column {column}")).collect());

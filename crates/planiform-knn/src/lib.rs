@@ -29,6 +29,7 @@ mod probe;
 mod recall;
 mod ruler;
 mod search;
+mod settings;
 mod shortlist;
 mod tiles;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use planiform_affinity::{Scaled, scaled_neighbours};
 use planiform_core::{Element, Input, Result, RowOrder, SparseRows, random};
-use planiform_knn::{Ruler, Search};
+use planiform_knn::Ruler;
 
 use crate::Pacmap;
 use crate::further::Further;
@@ -60,9 +60,7 @@ impl Pacmap {
         let (points, seed) = (input.points(), self.seed);
         self.check(points)?;
         let counts = self.counts(points, input.most_neighbours())?;
-        let search =
-            Search::default().metric(self.metric).algorithm(self.search).seed(seed).watcher(self.watcher.clone());
-        let graph = planiform_knn::graph_of(input, self.sizes(points).0, &search)?;
+        let graph = planiform_knn::graph_of(input, self.sizes(points).0, &self.to_search())?;
         self.watcher.stage("pairs", 1);
         let Scaled { neighbours: mut near, order } = scaled_neighbours(graph, counts.near, SCALE_RANKS);
         let further = Further::draw(&near, &order, counts.further, seed);

@@ -1,8 +1,7 @@
 //! What a user can choose.
 
-use planiform_core::{Metric, Result, Watcher, ensure, random};
+use planiform_core::{Result, ensure};
 use planiform_eigen::Init;
-use planiform_knn::Algorithm;
 
 const USUAL_NEIGHBOURS: usize = 10;
 /// Near pairs are chosen among this many more of the nearest rows.
@@ -10,7 +9,7 @@ const EXTRA_CANDIDATES: usize = 50;
 /// The most pairs of one kind for each point. Drawing them without repeats is quadratic.
 const MAX_PAIRS: usize = 2000;
 
-planiform_core::settings! {
+planiform_knn::settings_with_search! {
     /// The settings of a PaCMAP or LocalMAP map.
     pub struct Pacmap {
         /// The map's dimensions.
@@ -34,14 +33,6 @@ planiform_core::settings! {
         pca: usize = 100,
         /// Where the points stand before the first step.
         init: Init = Init::default(),
-        /// What "near" means in the input.
-        metric: Metric = Metric::default(),
-        /// How neighbours are found.
-        search: Algorithm = Algorithm::default(),
-        /// With the input and these settings, it decides every byte of the map.
-        seed: u64 = random::DEFAULT_SEED,
-        /// Receives progress, and can cancel.
-        watcher: Watcher = Watcher::default(),
     }
     auto {
         /// Near pairs for each point: by default 10, or fewer for a tiny input. Raising it shows larger structures.

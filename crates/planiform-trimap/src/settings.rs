@@ -1,8 +1,7 @@
 //! What a user can choose.
 
-use planiform_core::{Metric, Result, Watcher, ensure, random};
+use planiform_core::{Result, ensure};
 use planiform_eigen::Init;
-use planiform_knn::Algorithm;
 
 const USUAL_INLIERS: usize = 12;
 /// Inliers are chosen among this many more of the nearest rows.
@@ -10,7 +9,7 @@ const EXTRA_CANDIDATES: usize = 49;
 /// The most outliers for each inlier, and the most random triplets for each point.
 const MAX_DRAWS: usize = 1000;
 
-planiform_core::settings! {
+planiform_knn::settings_with_search! {
     /// The settings of a TriMap map.
     pub struct Trimap {
         /// The map's dimensions.
@@ -27,14 +26,6 @@ planiform_core::settings! {
         pca: usize = 100,
         /// Where the points stand before the first step.
         init: Init = Init::default(),
-        /// What "near" means in the input.
-        metric: Metric = Metric::default(),
-        /// How neighbours are found.
-        search: Algorithm = Algorithm::default(),
-        /// With the input and these settings, it decides every byte of the map.
-        seed: u64 = random::DEFAULT_SEED,
-        /// Receives progress, and can cancel.
-        watcher: Watcher = Watcher::default(),
     }
     auto {
         /// Near rows for each point: by default 12, or fewer for a tiny input. Raising it shows larger structures.

@@ -10,7 +10,7 @@ use planiform_core::memory::Aligned;
 use planiform_core::simd::LANES;
 use planiform_core::{Element, Input, Result, RowOrder, SparseRows, random};
 use planiform_gradient::{Line, Partners, Ring};
-use planiform_knn::{Ruler, Search};
+use planiform_knn::Ruler;
 
 use crate::{Trimap, weights};
 
@@ -102,9 +102,7 @@ impl Trimap {
         let (points, seed) = (input.points(), self.seed);
         self.check(points)?;
         let count = self.inlier_count(points, input.most_neighbours())?;
-        let search =
-            Search::default().metric(self.metric).algorithm(self.search).seed(seed).watcher(self.watcher.clone());
-        let graph = planiform_knn::graph_of(input, self.sizes(points).0, &search)?;
+        let graph = planiform_knn::graph_of(input, self.sizes(points).0, &self.to_search())?;
         self.watcher.stage("triplets", 1);
         // A given graph need not be in the table's units, so the scales are measured again.
         let ruler = Ruler::new(input.table(), self.metric, "TriMap")?;

@@ -3,7 +3,6 @@
 use planiform_core::{Element, Input, Result};
 use planiform_eigen::Start;
 use planiform_gradient::Map;
-use planiform_knn::Search;
 
 use crate::{Tsne, divergence};
 
@@ -25,8 +24,7 @@ impl Tsne {
             return Ok(Map::of_one_point(dims, watcher));
         }
         let neighbourhood = self.neighbourhood(input.most_neighbours())?;
-        let search = Search::default().metric(metric).algorithm(self.search).seed(seed).watcher(watcher.clone());
-        let graph = planiform_knn::graph_of(&mut input, neighbourhood.neighbours, &search)?;
+        let graph = planiform_knn::graph_of(&mut input, neighbourhood.neighbours, &self.to_search())?;
         watcher.stage("affinities", 1);
         let affinities = match neighbourhood.perplexities.as_slice() {
             [] => planiform_affinity::uniform(graph),

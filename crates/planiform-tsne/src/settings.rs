@@ -1,9 +1,8 @@
 //! What a user can choose.
 
-use planiform_core::{Metric, Result, Watcher, ensure, ensure_positive, random};
+use planiform_core::{Result, ensure, ensure_positive};
 use planiform_eigen::Init;
 use planiform_gradient::{DEFAULT_THETA, Engine, Kernel};
-use planiform_knn::Algorithm;
 
 /// The perplexity of input that is large enough for it.
 const USUAL_PERPLEXITY: f32 = 30.0;
@@ -34,7 +33,7 @@ pub enum Rule {
     Classic,
 }
 
-planiform_core::settings! {
+planiform_knn::settings_with_search! {
     /// The settings of a t-SNE map.
     pub struct Tsne {
         /// The map's dimensions. Above 3 the repulsion is exact, and limited in rows.
@@ -59,14 +58,6 @@ planiform_core::settings! {
         theta: f32 = DEFAULT_THETA,
         /// Where the points stand before the first step.
         init: Init = Init::default(),
-        /// What "near" means in the input.
-        metric: Metric = Metric::default(),
-        /// How neighbours are found.
-        search: Algorithm = Algorithm::default(),
-        /// With the input and these settings, it decides every byte of the map.
-        seed: u64 = random::DEFAULT_SEED,
-        /// Receives progress, and can cancel.
-        watcher: Watcher = Watcher::default(),
     }
     auto {
         /// Neighbours for each point: by default three times the perplexity, or 15 under uniform weights.

@@ -3,7 +3,6 @@
 use planiform_core::{Element, Input, Result};
 use planiform_eigen::Start;
 use planiform_gradient::Map;
-use planiform_knn::Search;
 
 use crate::Umap;
 
@@ -24,8 +23,7 @@ impl Umap {
             return Ok(Map::of_one_point(*dims, watcher));
         }
         let count = self.resolve_neighbours(input.most_neighbours())?;
-        let search = Search::default().metric(*metric).algorithm(self.search).seed(*seed).watcher(watcher.clone());
-        let graph = planiform_knn::graph_of(&mut input, count, &search)?;
+        let graph = planiform_knn::graph_of(&mut input, count, &self.to_search())?;
         watcher.stage("affinities", 1);
         let affinities = planiform_affinity::fuzzy(graph);
         let initial =

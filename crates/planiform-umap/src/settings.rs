@@ -1,13 +1,12 @@
 //! What a user can choose.
 
-use planiform_core::{Metric, Result, Watcher, ensure, random};
+use planiform_core::{Result, ensure};
 use planiform_eigen::Init;
-use planiform_knn::Algorithm;
 
 /// Counting the point itself.
 const USUAL_NEIGHBOURS: usize = 15;
 
-planiform_core::settings! {
+planiform_knn::settings_with_search! {
     /// The settings of a UMAP map.
     pub struct Umap {
         /// The map's dimensions.
@@ -22,14 +21,6 @@ planiform_core::settings! {
         learning_rate: f32 = 1.0,
         /// Where the points stand before the first step.
         init: Init = Init::Spectral,
-        /// What "near" means in the input.
-        metric: Metric = Metric::default(),
-        /// How neighbours are found.
-        search: Algorithm = Algorithm::default(),
-        /// With the input and these settings, it decides every byte of the map.
-        seed: u64 = random::DEFAULT_SEED,
-        /// Receives progress, and can cancel.
-        watcher: Watcher = Watcher::default(),
     }
     auto {
         /// The size of a neighbourhood, counting the point itself: by default 15, or less for a tiny input. Raising it

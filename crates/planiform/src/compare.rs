@@ -4,9 +4,8 @@ use std::str::FromStr;
 use std::time::Instant;
 
 use ndarray::Array2;
-use planiform_core::{Element, Error, Graph, Input, Metric, Result, Table, Watcher, ensure, random};
+use planiform_core::{Element, Error, Graph, Input, Metric, Result, Table, ensure};
 use planiform_eigen::Pca;
-use planiform_knn::{Algorithm, Search};
 use planiform_plot::{Format, MOST_PANELS, Panel, Rendered};
 use planiform_quality::{Nearest, Scorer, Scores};
 
@@ -18,13 +17,18 @@ const SAMPLE: usize = 2048;
 
 /// A method that can be compared, on its default settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Compared {
+    /// The principal components; for distances, classical MDS.
     Pca,
+    /// [`Tsne`].
     Tsne,
+    /// [`Pacmap`].
     Pacmap,
+    /// [`Pacmap`] with its [`local`](Pacmap::local) phase.
     Localmap,
+    /// [`Umap`].
     Umap,
+    /// [`Trimap`].
     Trimap,
 }
 
@@ -56,7 +60,7 @@ impl FromStr for Compared {
     }
 }
 
-planiform_core::settings! {
+planiform_knn::settings_with_search! {
     /// The settings of a comparison. There is a map for each method and seed, and for t-SNE, for each perplexity.
     pub struct Compare {
         /// With none: PCA, t-SNE, PaCMAP, UMAP and TriMap; or t-SNE alone if perplexities or seeds are listed.
@@ -67,14 +71,6 @@ planiform_core::settings! {
         seeds: Vec<u64> = Vec::new(),
         /// The maps' dimensions.
         dims: usize = 2,
-        /// What "near" means.
-        metric: Metric = Metric::default(),
-        /// How neighbours are found.
-        search: Algorithm = Algorithm::default(),
-        /// Seeds the search and the scores.
-        seed: u64 = random::DEFAULT_SEED,
-        /// Receives progress, and can cancel.
-        watcher: Watcher = Watcher::default(),
     }
 }
 
@@ -197,9 +193,8 @@ impl Compare {
             planiform_affinity::check_perplexities(&self.perplexities, points - 1)?;
         }
         let count = plans.iter().map(|plan| plan.neighbours(points)).fold(scored, usize::max);
-        let search = Search::default().metric(self.metric).algorithm(self.search).seed(self.seed);
         let started = Instant::now();
-        let graph = job.graph(count, &search.watcher(self.watcher.clone()), table)?;
+        let graph = job.graph(count, &self.to_search(), table)?;
         let searched = started.elapsed().as_secs_f64();
 
         let fit = |plan: &Plan| {

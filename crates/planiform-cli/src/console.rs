@@ -39,7 +39,9 @@ impl Console {
     /// The last line of a run that succeeded.
     pub(crate) fn finish(&self, summary: &str) {
         self.bar.finish_and_clear();
-        self.say(Verbosity::Normal, &format!("done in {:.2} s: {summary}", self.started.elapsed().as_secs_f64()));
+        if !summary.is_empty() {
+            self.say(Verbosity::Normal, &format!("done in {:.2} s: {summary}", self.started.elapsed().as_secs_f64()));
+        }
     }
 
     pub(crate) fn fail(&self, error: &anyhow::Error) {

@@ -31,9 +31,11 @@ use console::{Console, Verbosity};
     name = "planiform",
     version,
     after_help = "Examples:\n  \
-        planiform tsne table.csv --label species -o map.csv --plot map.png\n  \
-        planiform pca vectors.npy --dims 50 -o scores.npy\n  \
-        planiform knn vectors.npy -k 90 --metric cosine -o graph.npz"
+        planiform inspect table.xlsx\n  \
+        planiform tsne table.xlsx --label species -o map.csv --plot map.html\n  \
+        planiform score table.xlsx map.csv\n  \
+        planiform som tube1.fcs tube2.fcs --clusters 12 --counts counts.csv -o events.csv\n  \
+        planiform tsne --help"
 )]
 struct Cli {
     #[command(subcommand)]

@@ -16,8 +16,9 @@ use crate::source::with_view;
          rows and the genes of cells]"
     )),
     after_help = "Examples:\n  \
-        planiform compare datasets/digits.csv --label digit -o methods.html\n  \
-        planiform compare datasets/digits.csv --label digit --perplexities 5,30,100 -o perplexities.png"
+        planiform compare table.csv --label species -o methods.html\n  \
+        planiform compare table.csv --perplexities 5,30,100 -o perplexities.png\n  \
+        planiform compare table.csv --methods umap --seeds 1,2,3,4 -o seeds.png"
 )]
 pub(crate) struct Options {
     #[command(flatten)]

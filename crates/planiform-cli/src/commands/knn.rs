@@ -12,9 +12,9 @@ use crate::source::{Source, with_view};
 use crate::stream::Opened;
 
 #[derive(Args)]
-#[command(
-    after_help = "Example:\n  planiform knn vectors.npy -k 90 -o graph.npz\n  planiform tsne vectors.npy --graph graph.npz -o map.csv"
-)]
+#[command(after_help = "Examples:\n  \
+        planiform knn vectors.npy -k 90 -o graph.npz\n  \
+        planiform tsne vectors.npy --graph graph.npz -o map.csv")]
 pub(crate) struct Options {
     /// The graph: .npz, for scipy.sparse.load_npz or --graph
     #[arg(short, long, value_name = "FILE")]

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod compare;
+mod completions;
 mod inspect;
 mod knn;
 mod mds;
@@ -49,10 +50,12 @@ pub(crate) enum Command {
     Compare(Box<compare::Options>),
     /// Show how an input would be read: its rows, each column's role, and the preparation
     Inspect(Box<inspect::Options>),
+    /// Print a script that lets a shell complete these commands and their options
+    Completions(completions::Options),
 }
 
 impl Command {
-    /// Returns the words that sum up the result.
+    /// Returns the words that sum up the result, if there are any.
     pub(crate) fn run(&self, watcher: &Watcher) -> Result<String> {
         match self {
             Self::Tsne(options) => options.run(watcher),
@@ -69,6 +72,7 @@ impl Command {
             Self::Plot(options) => options.run(watcher),
             Self::Compare(options) => options.run(watcher),
             Self::Inspect(options) => options.run(watcher),
+            Self::Completions(options) => options.run(),
         }
     }
 }

@@ -22,7 +22,9 @@ fn phases(text: &str) -> Result<[usize; 3], &'static str> {
 #[derive(Args)]
 #[command(
     allow_negative_numbers = true,
-    after_help = "Example:\n  planiform pacmap datasets/digits.csv --label digit -o map.csv --plot map.png"
+    after_help = "Examples:\n  \
+        planiform pacmap table.csv --label species -o map.csv --plot map.png\n  \
+        planiform pacmap cells.h5ad -k auto -o map.csv --plot map.html"
 )]
 pub(crate) struct Options {
     #[command(flatten)]
@@ -45,7 +47,9 @@ pub(crate) struct Options {
 }
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  planiform localmap datasets/digits.csv --label digit -o map.csv --plot map.png")]
+#[command(after_help = "Examples:\n  \
+        planiform localmap table.csv --label species -o map.csv --plot map.png\n  \
+        planiform localmap vectors.npy --metric cosine --radius 5 -o map.npy")]
 pub(crate) struct LocalOptions {
     #[command(flatten)]
     pacmap: Options,

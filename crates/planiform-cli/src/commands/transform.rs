@@ -23,7 +23,7 @@ use crate::stream::Files;
         let is_the_models = ["scale", "log_normalise", "spillover", "arcsinh", "seed"].contains(&arg.get_id().as_str());
         if is_the_models { arg.hide(true) } else { arg }
     }),
-    after_help = "Example:\n  \
+    after_help = "Examples:\n  \
         planiform tsne table.csv -o map.csv --save-model table.model\n  \
         planiform transform table.model more.csv -o more-map.csv"
 )]

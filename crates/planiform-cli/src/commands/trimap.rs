@@ -9,7 +9,9 @@ use super::neighbour_map::{MapOptions, with_shared};
 #[derive(Args)]
 #[command(
     allow_negative_numbers = true,
-    after_help = "Example:\n  planiform trimap datasets/digits.csv --label digit -o map.csv --plot map.png"
+    after_help = "Examples:\n  \
+        planiform trimap table.csv --label species -o map.csv --plot map.png\n  \
+        planiform trimap vectors.npy --random-triplets 10 --dims 3 -o map.npy --plot map.html"
 )]
 pub(crate) struct Options {
     #[command(flatten)]

@@ -11,8 +11,9 @@ use crate::options::one_of;
 #[command(
     allow_negative_numbers = true,
     after_help = "Examples:\n  \
-        planiform tsne datasets/digits.csv --label digit -o map.csv --plot map.png\n  \
-        planiform tsne images-idx3-ubyte.gz --labels labels-idx1-ubyte.gz --plot map.png -o map.npy\n  \
+        planiform tsne table.csv --label species -o map.csv --plot map.png\n  \
+        planiform tsne vectors.bin --first 5000 -o words.csv --plot words.html\n  \
+        planiform tsne images-idx3-ubyte.gz --labels labels-idx1-ubyte.gz -o map.npy --plot map.png\n  \
         planiform tsne vectors.npy --metric cosine --perplexity 30,300 --dims 3 -o map.npy"
 )]
 pub(crate) struct Options {

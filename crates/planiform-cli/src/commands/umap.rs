@@ -10,7 +10,7 @@ use super::neighbour_map::{MapOptions, with_shared};
 #[command(
     allow_negative_numbers = true,
     after_help = "Examples:\n  \
-        planiform umap datasets/digits.csv --label digit -o map.csv --plot map.png\n  \
+        planiform umap cells.h5ad --label cell_type -o map.csv --plot map.png\n  \
         planiform umap vectors.npy --metric cosine --dims 5 --min-dist 0 -o for-clustering.npy"
 )]
 pub(crate) struct Options {

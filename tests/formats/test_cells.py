@@ -49,6 +49,7 @@ def test_anndata(program, random, counts, layout, compression):
     text = program.check(cells.obsm["X_pca"][:20], "axes.h5ad", "--label", "depth", "--first", 20)
     assert list(text["depth"]) == list(map(str, obs["depth"][:20]))
     program.check(normalised(counts), "axes.h5ad", "--key", "X")
+    program.refuse("axes.h5ad", "--label", "gene3", saying="read the genes with --key X")
     program.refuse("axes.h5ad", "--key", "X_umap", saying='"X", "obsm/X_pca", "layers/logged"')
 
 
@@ -108,6 +109,7 @@ def test_fluorescence_is_compensated_and_transformed(program, random):
     names = ["Time", "FSC-A", "FL1-A", "FL2-A"], ["", "", "CD4/helper", "CD8 PE"]
     write_events("tube.fcs", events, *names, spillover="2,FL1-A,FL2-A,1,0.3,0.05,1")
     program.check(np.arcsinh(np.hstack([scatter, true]) / 150), "tube.fcs", scale="auto")
+    assert "FL2-A (CD8 PE)" in program.messages
     assert "spillover matrix" in program.messages
     assert "arcsinh(x / 150)" in program.messages
     program.check(np.arcsinh(true[:, 1:] / 500), "tube.fcs", "--columns", "cd8", "--arcsinh", 500)

@@ -34,7 +34,7 @@ use console::{Console, Verbosity};
         planiform inspect table.xlsx\n  \
         planiform tsne table.xlsx --label species -o map.csv --plot map.html\n  \
         planiform score table.xlsx map.csv\n  \
-        planiform som tube1.fcs tube2.fcs --clusters 12 --counts counts.csv -o events.csv\n  \
+        planiform som *.fcs --clusters 12 --counts counts.csv -o events.csv\n  \
         planiform tsne --help"
 )]
 struct Cli {

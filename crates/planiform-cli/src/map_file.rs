@@ -25,7 +25,7 @@ pub(crate) struct MapColumns {
 
 impl MapColumns {
     /// The coordinates and the text of a map. Without an input, the options that `input` has are the map's.
-    pub(crate) fn read(&self, path: &Path, input: &InputOptions) -> Result<(Array2<f32>, RowText)> {
+    pub(crate) fn read(&self, path: &Path, input: &InputOptions, watcher: &Watcher) -> Result<(Array2<f32>, RowText)> {
         let paths = &[path.to_owned()];
         let mut options =
             ReadOptions { gaps_in_arrays: true, max_bytes: input.memory_limit(), ..ReadOptions::default() };
@@ -44,7 +44,7 @@ impl MapColumns {
         let mut table = planiform_io::read_table(paths, &options)?;
         ensure!(matches!(table.features, Features::Dense(_)), "{}: a map cannot be sparse", path.display());
         if input.paths.is_empty()
-            && let Some(labels) = input.read_labels(table.features.dim().0)?
+            && let Some(labels) = input.read_labels(table.features.dim().0, table.ids.as_ref(), watcher)?
         {
             table.set_labels(labels);
         }

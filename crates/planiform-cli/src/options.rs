@@ -31,7 +31,7 @@ fn cofactor(text: &str) -> Result<f64, String> {
 pub(crate) struct InputOptions {
     /// One row for each point: CSV, TSV, xlsx, Parquet, JSON, .npy, .npz, safetensors, IDX, word vectors, .h5ad, 10x,
     /// Matrix Market or FCS, also packed by gzip or zstd; - is standard input. Several are stacked
-    #[arg(value_name = "INPUT", required = true)]
+    #[arg(value_name = "INPUT", required = true, help_heading = None)]
     pub(crate) paths: Vec<PathBuf>,
     /// The features: names in any letter case, positions from 1, or ranges like 2-5 [default: the measurements]
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
@@ -42,8 +42,8 @@ pub(crate) struct InputOptions {
     /// The column that holds labels
     #[arg(long, value_name = "COLUMN")]
     pub(crate) label: Option<String>,
-    /// A file of labels, one for each row; repeat it for stacked inputs
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["label", "only"])]
+    /// A file of labels: one for each row, repeated for stacked inputs; or two columns, an id and its label
+    #[arg(long, value_name = "FILE", conflicts_with = "label")]
     pub(crate) labels: Vec<PathBuf>,
     /// The column that names the rows
     #[arg(long, value_name = "COLUMN")]
@@ -82,15 +82,19 @@ pub(crate) struct InputOptions {
         ("standard", Scale::Standard),
         ("robust", Scale::Robust),
     ]))]
+    #[arg(help_heading = "Preparation")]
     pub(crate) scale: Scale,
     /// Bring each row to a total of 10,000 and take log(1 + x) [default: on for cells with raw counts]
     #[arg(long, alias = "log-normalize", value_name = "SWITCH", ignore_case = true, value_parser = one_of(SWITCH))]
+    #[arg(help_heading = "Preparation")]
     pub(crate) log_normalise: Option<bool>,
     /// Correct raw FCS events by the file's spillover matrix [default: on]
     #[arg(long, value_name = "SWITCH", ignore_case = true, value_parser = one_of(SWITCH))]
+    #[arg(help_heading = "Preparation")]
     pub(crate) spillover: Option<bool>,
     /// Take arcsinh(x / COFACTOR), or off [default: for raw FCS events, 5 for mass and 150 for fluorescence]
     #[arg(long, value_name = "COFACTOR", value_parser = cofactor)]
+    #[arg(help_heading = "Preparation")]
     pub(crate) arcsinh: Option<f64>,
     /// Refuse a job that needs more memory than this, such as 8GB [default: the machine's]
     #[arg(long, value_name = "SIZE")]
@@ -120,14 +124,14 @@ pub(crate) enum MetricName {
     Cosine,
     Correlation,
     Manhattan,
-    /// INPUT is the square matrix of distances
     Precomputed,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Neighbours")]
 pub(crate) struct SearchOptions {
-    /// What "near" means [default: cosine for word vectors and other embeddings, else euclidean]
+    /// What "near" means; if precomputed, INPUT is the square matrix of distances [default: cosine for word vectors
+    /// and other embeddings, else euclidean]
     #[arg(long, value_enum, ignore_case = true)]
     metric: Option<MetricName>,
     /// How neighbours are found; the approximate search widens until its recall on a sample is at least 0.97
@@ -177,7 +181,7 @@ pub(crate) struct OutputOptions {
     /// A picture of the map, coloured by the labels: .png or .svg; or .html, a page to explore it in
     #[arg(long, value_name = "FILE")]
     pub(crate) plot: Option<PathBuf>,
-    /// Write the first N ids beside their points [default: all of up to 200 names, or 150 words]
+    /// Write the first N ids beside their points [default: all of up to 200 names, or words from all over the map]
     #[arg(long, value_name = "N", requires = "plot")]
     pub(crate) words: Option<usize>,
     /// Add a column with the share of each row's 10 true neighbours that are next to it in the map

@@ -151,7 +151,7 @@ impl MapFiles {
         let review = Review::new(dataset, layout.view(), scorer)?;
         let glance = if self.is_quiet { None } else { review.glance()? };
         if let Some(plot) = &self.plot {
-            let picture = review.render(plot.format, Drawing { words: self.words, snapshots, title: "" })?;
+            let picture = review.render(plot.format, Drawing { words: self.words, snapshots, ..Drawing::default() })?;
             staged.push(plot.stage(&picture, &watcher)?);
         }
         let mut numbers = CowArray::from(layout.view());

@@ -65,6 +65,8 @@ pub(crate) struct Source<N = Numbers> {
     pub(crate) numbers: N,
     /// Those of the input's columns.
     pub(crate) feature_names: Option<Vec<String>>,
+    /// The same, as people know them.
+    pub(crate) titles: Option<Vec<String>>,
     pub(crate) text: RowText,
     pub(crate) recipe: Recipe,
 }
@@ -72,27 +74,28 @@ pub(crate) struct Source<N = Numbers> {
 impl<N> Source<N> {
     /// The names of the columns that are mapped, which may be principal components.
     pub(crate) fn column_names(&self) -> Option<Vec<String>> {
-        self.recipe.axes.as_ref().map_or_else(|| self.feature_names.clone(), |axes| Some(component_names(axes.dims())))
+        self.recipe.axes.as_ref().map_or_else(|| self.titles.clone(), |axes| Some(component_names(axes.dims())))
     }
 
     /// The numbers, and all else.
     pub(crate) fn split(self) -> (N, Source<()>) {
-        let Self { numbers, feature_names, text, recipe } = self;
-        (numbers, Source { numbers: (), feature_names, text, recipe })
+        let Self { numbers, feature_names, titles, text, recipe } = self;
+        (numbers, Source { numbers: (), feature_names, titles, text, recipe })
     }
 }
 
 impl Source<Features> {
     pub(crate) fn of(table: Table, preparation: &Preparation) -> Result<Self> {
+        let titles = table.feature_titles();
         let Table { features, origin, feature_names, ids, labels, carried, .. } = table;
         let (recipe, prepared) = preparation.fit(features, origin)?;
         let text = RowText { ids, labels, carried, kept: prepared.kept };
-        Ok(Self { numbers: prepared.features, feature_names, text, recipe })
+        Ok(Self { numbers: prepared.features, feature_names, titles, text, recipe })
     }
 
     pub(crate) fn dense(self) -> Source {
-        let Self { numbers, feature_names, text, recipe } = self;
-        Source { numbers: numbers.into_dense(), feature_names, text, recipe }
+        let Self { numbers, feature_names, titles, text, recipe } = self;
+        Source { numbers: numbers.into_dense(), feature_names, titles, text, recipe }
     }
 }
 
@@ -100,7 +103,7 @@ impl Source<()> {
     /// What is left of a stream once its rows are mapped.
     pub(crate) fn of_stream(rows: Streamed<Files>) -> Self {
         let (feature_names, text) = rows.stream.into_text(rows.kept);
-        Self { numbers: (), feature_names, text, recipe: rows.recipe }
+        Self { numbers: (), titles: feature_names.clone(), feature_names, text, recipe: rows.recipe }
     }
 }
 
@@ -190,7 +193,7 @@ impl InputOptions {
 
     /// Adds any labels from their own files to a table that has text for this many `rows`, and reports on it.
     pub(crate) fn finish_reading(&self, table: &mut Table, rows: usize, watcher: &Watcher) -> Result<()> {
-        if let Some(labels) = self.read_labels(rows)? {
+        if let Some(labels) = self.read_labels(rows, table.ids.as_ref(), watcher)? {
             table.set_labels(labels);
         }
         watcher.note(&format!("read {}", table.summary_for(rows)));
@@ -226,16 +229,29 @@ impl InputOptions {
         route(job, rows.shape())?;
         let pca = Pca::default().dims(axes).seed(self.seed).watcher(preparation.watcher);
         let (recipe, prepared) = rows.reduce(job, &pca)?;
-        let (feature_names, text) = rows.stream.into_text(prepared.kept);
         job.pca = Some(0);
-        Ok(Opened::Whole(Source { numbers: prepared.features.into_dense(), feature_names, text, recipe }))
+        let (feature_names, text) = rows.stream.into_text(prepared.kept);
+        let (numbers, titles) = (prepared.features.into_dense(), feature_names.clone());
+        Ok(Opened::Whole(Source { numbers, feature_names, titles, text, recipe }))
     }
 
-    pub(crate) fn read_labels(&self, rows: usize) -> Result<Option<TextColumn>> {
+    pub(crate) fn read_labels(
+        &self,
+        rows: usize,
+        ids: Option<&TextColumn>,
+        watcher: &Watcher,
+    ) -> Result<Option<TextColumn>> {
         if self.labels.is_empty() {
             return Ok(None);
         }
         let files = planiform_io::read_labels(&self.labels)?;
+        if files.have_ids() {
+            let labels = files.join(ids)?;
+            let found = labels.values.iter().filter(|label| !label.is_empty()).count();
+            watcher.note(&format!("{found} of the {rows} rows have a label, matched by id"));
+            return Ok(Some(labels));
+        }
+        ensure!(self.only.is_empty(), "--only skips rows, so the labels need two columns: an id, and its label");
         Ok(Some(if self.first.is_some() { files.fit_first(rows) } else { files.fit(rows) }?))
     }
 

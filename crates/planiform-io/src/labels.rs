@@ -10,7 +10,7 @@ use crate::table::TextColumn;
 use crate::text::{Scanner, read_whole};
 
 const MOST_BYTES: u64 = 4_000_000_000;
-const DEFAULT_NAME: &str = "label";
+pub(crate) const DEFAULT_NAME: &str = "label";
 
 /// Labels as their files hold them. Only the number of rows can tell whether a text file starts with a header.
 #[derive(Clone, Debug)]
@@ -22,16 +22,19 @@ pub struct LabelFiles {
 struct LabelFile {
     path: PathBuf,
     values: Vec<String>,
+    /// One for each value, or none.
+    ids: Vec<String>,
     may_have_header: bool,
 }
 
 /// Reads one label per row from .npy, IDX or text, plain or gzipped. Several files are joined, in the order given.
+/// Text may also have two columns, for [`LabelFiles::join`].
 pub fn read_labels(paths: &[PathBuf]) -> Result<LabelFiles, Error> {
     let read = |path: &PathBuf| {
         let source = Source::open(path, MOST_BYTES)?;
         let is_text = !matches!(source.kind, Kind::Npy | Kind::Idx);
-        let values = if is_text { from_text(source) } else { from_array(source) }?;
-        Ok(LabelFile { path: path.clone(), may_have_header: is_text && !values.is_empty(), values })
+        let (ids, values) = if is_text { from_text(source)? } else { (Vec::new(), from_array(source)?) };
+        Ok(LabelFile { path: path.clone(), may_have_header: is_text && !values.is_empty(), values, ids })
     };
     if paths.is_empty() {
         return Err(Problem::Unusable("no file was named".into()).at(Path::new("labels")));
@@ -46,8 +49,25 @@ pub fn read_words(path: &Path) -> Result<Vec<String>, Error> {
 }
 
 impl LabelFiles {
+    /// Whether each label follows the id of its row, so that the file's order and length do not matter.
+    pub fn have_ids(&self) -> bool {
+        self.files.iter().any(|file| !file.ids.is_empty())
+    }
+
+    /// The labels of the rows with these `ids`, from one file that [has ids](Self::have_ids). The others' are empty.
+    pub fn join(&self, ids: Option<&TextColumn>) -> Result<TextColumn, Error> {
+        let file = self.files.iter().find(|file| !file.ids.is_empty()).unwrap_or(&self.files[0]);
+        in_file(&file.path, || match self.files.len() {
+            1 if self.have_ids() => crate::labels_by_id::join(&file.ids, &file.values, ids),
+            _ => Err(Problem::Unusable("labels are matched by id from one file of two columns; give just that".into())),
+        })
+    }
+
     /// The labels of `rows` rows. If each text file has one line too many, those lines are headers.
     pub fn fit(mut self, rows: usize) -> Result<TextColumn, Error> {
+        if self.have_ids() {
+            return self.join(None);
+        }
         let count: usize = self.files.iter().map(|file| file.values.len()).sum();
         let mut name = DEFAULT_NAME.to_owned();
         if count != rows || self.files.iter().any(LabelFile::plainly_has_header) {
@@ -95,29 +115,37 @@ fn from_array(source: Source) -> Result<Vec<String>, Problem> {
     array.into_strings()
 }
 
-fn from_text(source: Source) -> Result<Vec<String>, Problem> {
+/// The ids, if there are any, and the labels.
+fn from_text(source: Source) -> Result<(Vec<String>, Vec<String>), Problem> {
     let text = read_whole(source, None, MOST_BYTES)?;
     // A label may hold a comma, so a delimiter counts only if every line has it.
     let lines = || text.split(['\r', '\n']).filter(|line| !line.is_empty()).take(100);
     let delimiter =
         [b'\t', b',', b';'].into_iter().find(|&delimiter| lines().all(|line| line.contains(char::from(delimiter))));
     let mut records = Scanner::new(&text, delimiter.unwrap_or(0), 1);
-    let (mut record, mut values, mut bytes) = (Record::default(), Vec::new(), 0);
-    let (mut indexed, mut next_line) = (false, None);
+    let (mut record, mut ids, mut values, mut bytes) = (Record::default(), Vec::new(), Vec::new(), 0);
+    let (mut column, mut has_ids, mut next_line) = (0, false, None);
     while records.read(&mut record)? {
-        if let Some(line) = next_line.replace(record.line + 1).filter(|&line| line != record.line) {
+        if let Some(line) = next_line.replace(record.line + 1).filter(|&line| line != record.line && !has_ids) {
             return Err(Problem::Unusable(format!("line {line} has no label; give it one, such as NA, or remove it")));
         }
-        // pandas and R put an unnamed index before the column.
-        indexed |= values.is_empty() && record.width() == 2 && record.cell(0).is_empty();
-        let column = usize::from(indexed);
+        if values.is_empty() && record.width() >= 2 && !record.cell(1).is_empty() {
+            // pandas and R put an unnamed index before the column, which is no id.
+            (column, has_ids) = (1, !record.cell(0).is_empty());
+        }
         if record.cells().skip(column + 1).any(|cell| !cell.is_empty()) {
             let (line, width) = (record.line, record.width());
-            return Err(Problem::Unusable(format!("line {line} has {width} cells; labels must be a single column")));
+            return Err(Problem::Unusable(format!(
+                "line {line} has {width} cells; give a label alone, or an id and a label"
+            )));
+        }
+        if has_ids {
+            ids.push(record.typed(0).into());
+            bytes += (size_of::<String>() + record.cell(0).len()) as u64;
         }
         values.push(record.typed(column).into());
         bytes += (size_of::<String>() + record.cell(column).len()) as u64;
         check_memory(bytes, MOST_BYTES)?;
     }
-    Ok(values)
+    Ok((ids, values))
 }

@@ -30,6 +30,7 @@ mod graph;
 mod grid;
 mod json;
 mod labels;
+mod labels_by_id;
 mod matrix;
 mod options;
 mod output;

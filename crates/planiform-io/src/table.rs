@@ -46,6 +46,13 @@ pub struct Column {
     pub reason: &'static str,
 }
 
+impl Column {
+    /// Its name, with its second name if it has one.
+    pub fn title(&self) -> String {
+        self.alias.as_ref().map_or_else(|| self.name.clone(), |alias| format!("{} ({alias})", self.name))
+    }
+}
+
 /// What was read from one or more files.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
@@ -77,6 +84,14 @@ impl Table {
         let (feature_names, ids, labels) = (None, None, None);
         let (carried, columns, notes) = (Vec::new(), Vec::new(), Vec::new());
         Self { format, features, origin, missing: 0, feature_names, ids, labels, carried, columns, notes }
+    }
+
+    /// The features' names as people know them: a cytometer's channels have their markers added.
+    pub fn feature_titles(&self) -> Option<Vec<String>> {
+        let channels = if self.format == crate::fcs::FORMAT { &self.columns[..] } else { &[] };
+        let title =
+            |name: &String| channels.iter().find(|column| column.name == *name).map_or(name.clone(), Column::title);
+        Some(self.feature_names.as_ref()?.iter().map(title).collect())
     }
 
     /// The ids, the labels and the carried columns, in that order.
@@ -140,7 +155,7 @@ impl Table {
             words.join(", ")
         };
         let mut line = format!("{rows} rows of {features} features");
-        if let Some(names) = &self.feature_names {
+        if let Some(names) = self.feature_titles() {
             line += &format!(" ({})", shown(names.iter().collect()));
         }
         for role in [Role::Label, Role::Id, Role::Carried, Role::Unused] {

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use crate::layout::extremes;
-use crate::natural;
 use crate::palette::{self, Colour, MOST_CATEGORIES};
+use crate::{Error, Figure, natural};
 
 /// A class is rare if the largest has this many times its points.
 const RARITY: usize = 25;
@@ -53,10 +53,22 @@ impl Colouring {
     }
 
     pub(crate) fn of(labels: &[String]) -> Self {
-        match quantities(labels) {
-            Some(values) => Self::by_value(&values, extremes(values.iter().copied())),
-            None => Self::by_category(labels),
+        quantities(labels).map_or_else(|| Self::by_category(labels), |values| Self::by_own_range(&values))
+    }
+
+    /// The colours of a figure's labels, if it has any.
+    pub(crate) fn of_figure(figure: &Figure) -> Result<Option<Self>, Error> {
+        let Some(labels) = figure.labels else { return Ok(None) };
+        if !figure.has_colour_bar {
+            return Ok(Some(Self::of(labels.values)));
         }
+        let values = numbers(labels.values).filter(|values| values.iter().any(|value| !value.is_nan()));
+        Ok(Some(Self::by_own_range(&values.ok_or_else(|| Error::NoQuantity(labels.title.into()))?)))
+    }
+
+    fn by_own_range(values: &[f64]) -> Self {
+        let (low, high) = extremes(values.iter().copied());
+        Self::by_value(values, (low, if high > low { high } else { low + 1.0 }))
     }
 
     /// Shades between `low` and `high`. NaN is missing.
@@ -86,23 +98,30 @@ impl Colouring {
         };
         let class_of_point: Vec<usize> = labels.iter().map(String::as_str).map(classify).collect();
 
+        let all = classes.len();
         classes.sort_by_key(|class| Reverse(class.count));
         let largest = classes[0].count;
+        let unlabelled = classes.iter().position(|class| class.name.is_empty()).map(|at| classes.remove(at));
         let others = classes.split_off(classes.len().min(MOST_CATEGORIES));
         classes.sort_by(|a, b| natural::compare(a.name, b.name));
 
-        let mut ink_of_class = vec![classes.len() as u8; classes.len() + others.len()];
+        let mut ink_of_class = vec![classes.len() as u8; all];
         let (mut inks, mut entries) = (Vec::new(), Vec::new());
         for (index, &Class { id, name, count }) in classes.iter().enumerate() {
             let colour = palette::category(index, classes.len());
             ink_of_class[id] = index as u8;
             inks.push(Ink { colour, layer: if count * RARITY <= largest { Layer::Rare } else { Layer::Common } });
-            entries.push(Entry { name: if name.is_empty() { "(empty)" } else { name }.into(), count, colour });
+            entries.push(Entry { name: name.into(), count, colour });
         }
         if !others.is_empty() {
             let count = others.iter().map(|class| class.count).sum();
             inks.push(OTHER);
             entries.push(Entry { name: format!("other ({} more)", others.len()), count, colour: OTHER.colour });
+        }
+        if let Some(Class { id, count, .. }) = unlabelled {
+            ink_of_class[id] = inks.len() as u8;
+            inks.push(OTHER);
+            entries.push(Entry { name: "no label".into(), count, colour: OTHER.colour });
         }
         Self { inks, ink_of_point: class_of_point.iter().map(|&id| ink_of_class[id]).collect(), range: None, entries }
     }
@@ -114,10 +133,15 @@ pub fn is_quantity(labels: &[String]) -> bool {
     quantities(labels).is_some()
 }
 
-fn quantities(labels: &[String]) -> Option<Vec<f64>> {
+/// The labels' values, with NaN for the missing, unless one is a word.
+fn numbers(labels: &[String]) -> Option<Vec<f64>> {
     let is_missing = |label: &str| MISSING.iter().any(|missing| label.eq_ignore_ascii_case(missing));
     let value = |label: &String| natural::number(label).or_else(|| is_missing(label).then_some(f64::NAN));
-    let values: Vec<f64> = labels.par_iter().map(value).collect::<Option<_>>()?;
+    labels.par_iter().map(value).collect()
+}
+
+fn quantities(labels: &[String]) -> Option<Vec<f64>> {
+    let values = numbers(labels)?;
     let mut distinct: Vec<f64> = Vec::new();
     for &value in values.iter().filter(|value| !value.is_nan()) {
         if !distinct.contains(&value) {
@@ -149,6 +173,14 @@ mod tests {
         let shown = |index: usize| (entries[index].name.as_str(), entries[index].count);
         assert_eq!([shown(0), shown(19), shown(20)], [("c11", 11), ("c30", 30), ("other (10 more)", 55)]);
         assert_eq!(inks[usize::from(ink_of_point[0])].layer, Layer::Behind);
+    }
+
+    #[test]
+    fn points_without_a_label_are_grey_and_behind() {
+        let Colouring { entries, inks, ink_of_point, .. } = Colouring::of(&["", "a", "", ""].map(String::from));
+        let shown = Vec::from_iter(entries.iter().map(|entry| (entry.name.as_str(), entry.count)));
+        assert_eq!(shown, [("a", 1), ("no label", 3)]);
+        assert_eq!((ink_of_point, inks[1].layer, inks[1].colour), (vec![1, 0, 1, 1], Layer::Behind, palette::OTHER));
     }
 
     #[test]

@@ -9,8 +9,8 @@ use crate::colouring::{Colouring, Layer};
 
 /// The side of the picture that the sizes are meant for.
 pub(crate) const FULL_SIDE: usize = 1600;
-/// A rare class stays visible at this radius, however small the other points are.
-const RARE_RADIUS: f32 = 3.0;
+/// A few rare points grow to this radius, however small the others are.
+const RARE_RADIUS: f32 = 6.0;
 /// Rare points are drawn as if they were this many times as many, so that thousands of them do not hide the rest.
 const RARE_WEIGHT: usize = 20;
 

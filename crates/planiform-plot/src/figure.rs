@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use ndarray::{Array2, ArrayView2};
 
+use crate::colouring::Colouring;
 use crate::{Error, Labels, page, picture};
 
 /// The most maps in one figure. Browsers give a page few more WebGL contexts than this.
@@ -86,10 +87,13 @@ pub struct Figure<'a> {
     pub title: &'a str,
     /// The colours.
     pub labels: Option<Labels<'a>>,
+    /// Gives labels that are numbers a colour bar, even where they have so few values that they pass for classes.
+    pub has_colour_bar: bool,
     /// The points' names.
     pub ids: Option<Labels<'a>>,
     /// How many names, from the first, are written beside their points. By default all of up to 200, unless they are
-    /// numbers; of more, the first 150 if their column is called `word`.
+    /// numbers. Of more, if their column is called `word`: those with a label, if up to 200 have one, or else the first
+    /// in each part of the map.
     pub words: Option<usize>,
     /// For the page: other columns.
     pub carried: Vec<Labels<'a>>,
@@ -119,10 +123,11 @@ impl<'a> Figure<'a> {
     /// Draws the figure.
     pub fn render(&self, format: Format) -> Result<Rendered, Error> {
         self.check()?;
+        let colouring = Colouring::of_figure(self)?;
         match format {
-            Format::Png => picture::png(self),
-            Format::Svg => picture::svg(self),
-            Format::Html => Ok(page::render(self)),
+            Format::Png => picture::png(self, colouring),
+            Format::Svg => picture::svg(self, colouring),
+            Format::Html => Ok(page::render(self, colouring)),
         }
     }
 

@@ -60,6 +60,9 @@ pub enum Error {
         /// The number of points.
         points: usize,
     },
+    /// A colour bar was asked for, and the labels are not numbers.
+    #[error("the labels {0:?} are not numbers, so they cannot have a colour bar; leave it out, or choose other labels")]
+    NoQuantity(String),
     /// A part of the figure belongs to other data.
     #[error("{what} has {rows} rows and the map has {points}; they must be the same rows")]
     RowCount {

@@ -20,13 +20,13 @@ const CAPTION_SIZE: f32 = 26.0;
 const TITLE_ROOM: usize = 64;
 const CAPTION_ROOM: usize = 38;
 
-pub(crate) fn png(figure: &Figure) -> Result<Rendered, Error> {
-    let (canvas, notes) = draw(figure, Canvas::white)?;
+pub(crate) fn png(figure: &Figure, colouring: Option<Colouring>) -> Result<Rendered, Error> {
+    let (canvas, notes) = draw(figure, colouring, Canvas::white)?;
     Ok(Rendered { bytes: canvas.to_png()?, notes })
 }
 
-pub(crate) fn svg(figure: &Figure) -> Result<Rendered, Error> {
-    let (svg, mut notes) = draw(figure, Svg::white)?;
+pub(crate) fn svg(figure: &Figure, colouring: Option<Colouring>) -> Result<Rendered, Error> {
+    let (svg, mut notes) = draw(figure, colouring, Svg::white)?;
     if figure.points() > MOST_CIRCLES {
         let (points, most) = (grouped(figure.points()), grouped(MOST_CIRCLES));
         notes.push(format!("the {points} points are embedded as pixels; an SVG takes up to {most} as shapes"));
@@ -39,10 +39,13 @@ pub(crate) fn across(panels: usize) -> usize {
     if panels <= 3 { panels } else { (panels as f64).sqrt().ceil() as usize }
 }
 
-fn draw<S: Surface>(figure: &Figure, white: fn(usize, usize) -> S) -> Result<(S, Vec<String>), Error> {
-    let (mut typesetter, panels, names) = (Typesetter::new(), &figure.panels, figure.chosen_words());
-    let colouring =
-        figure.labels.map_or_else(|| Colouring::plain(figure.points()), |labels| Colouring::of(labels.values));
+fn draw<S: Surface>(
+    figure: &Figure,
+    colouring: Option<Colouring>,
+    white: fn(usize, usize) -> S,
+) -> Result<(S, Vec<String>), Error> {
+    let (mut typesetter, panels, names) = (Typesetter::new(), &figure.panels, figure.named_points());
+    let colouring = colouring.unwrap_or_else(|| Colouring::plain(figure.points()));
     let legend = figure.labels.map(|labels| Legend::new(labels.title, &colouring, &mut typesetter));
     let side = if panels.len() == 1 { FULL_SIDE } else { PANEL_SIDE };
     let margin = if names.is_empty() { MARGIN } else { WORDS_MARGIN };
@@ -88,7 +91,7 @@ fn draw<S: Surface>(figure: &Figure, white: fn(usize, usize) -> S) -> Result<(S,
             surface.rectangle(corner(index), [1, size[1]], palette::OTHER);
         }
         let radius = Style::of(positions.len(), side).radius;
-        let placed = words::place(names, &positions, radius, Area { middle, half }, &mut typesetter);
+        let placed = words::place(&names, &positions, radius, Area { middle, half }, &mut typesetter);
         unplaced = unplaced.max(names.len() - placed.len());
         words::draw(&mut surface, &placed);
     }

@@ -1,5 +1,6 @@
 //! Names beside their points, none over another.
 
+use crate::layout::{extremes, flatten};
 use crate::palette;
 use crate::surface::Surface;
 use crate::text::{Line, Typesetter};
@@ -7,8 +8,9 @@ use crate::{Figure, natural};
 
 /// Up to this many points, all are named unasked, and no name may cover a point.
 const FEW: usize = 200;
-/// The words of a larger vocabulary that are written unasked. Its files list the commonest first.
-const FIRST_WORDS: usize = 150;
+/// A larger vocabulary has a word written in each cell of a grid this many across and down. Its files list the commonest
+/// first, and those crowd into one corner.
+const CELLS: [usize; 2] = [10, 16];
 /// More than a picture has room for.
 const MOST_WORDS: usize = 5000;
 const WIDEST_WORD: f32 = 360.0;
@@ -19,15 +21,35 @@ const DIRECTIONS: [[f32; 2]; 8] =
     [[1.0, 0.0], [-1.0, 0.0], [0.0, -1.0], [0.0, 1.0], [1.0, -1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
 
 impl Figure<'_> {
-    /// The names to write beside the first points.
-    pub(crate) fn chosen_words(&self) -> &[String] {
-        let Some(ids) = self.ids else { return &[] };
-        let usual = || match ids.values.len() {
-            ..=FEW if ids.values.iter().any(|id| natural::number(id).is_none()) => FEW,
-            _ if ids.title.eq_ignore_ascii_case("word") => FIRST_WORDS,
-            _ => 0,
+    /// The points whose names are written, each with its name.
+    pub(crate) fn named_points(&self) -> Vec<(usize, &str)> {
+        let Some(ids) = self.ids else { return Vec::new() };
+        let points = match (self.words, ids.values.len()) {
+            (Some(first), all) => Vec::from_iter(0..first.min(all).min(MOST_WORDS)),
+            (None, all @ ..=FEW) if ids.values.iter().any(|id| natural::number(id).is_none()) => Vec::from_iter(0..all),
+            _ if ids.title.eq_ignore_ascii_case("word") => self.few_labelled().unwrap_or_else(|| self.first_in_cells()),
+            _ => Vec::new(),
         };
-        &ids.values[..self.words.unwrap_or_else(usual).min(ids.values.len()).min(MOST_WORDS)]
+        points.into_iter().map(|point| (point, ids.values[point].as_str())).collect()
+    }
+
+    fn few_labelled(&self) -> Option<Vec<usize>> {
+        let labels = self.labels?.values;
+        let labelled = Vec::from_iter((0..labels.len()).filter(|&point| !labels[point].is_empty()).take(FEW + 1));
+        (1..=FEW).contains(&labelled.len()).then_some(labelled)
+    }
+
+    fn first_in_cells(&self) -> Vec<usize> {
+        let flat = flatten(self.panels[0].points);
+        let ranges = [0, 1].map(|axis| extremes(flat.iter().map(|point| point[axis])));
+        let cell = |point: usize, axis: usize| {
+            let (low, high) = ranges[axis];
+            (((flat[point][axis] - low) / (high - low) * CELLS[axis] as f64) as usize).min(CELLS[axis] - 1)
+        };
+        let mut is_taken = [[false; CELLS[1]]; CELLS[0]];
+        (0..flat.len())
+            .filter(|&point| !std::mem::replace(&mut is_taken[cell(point, 0)][cell(point, 1)], true))
+            .collect()
     }
 }
 
@@ -53,9 +75,9 @@ pub(crate) struct Word {
     stroke: Option<[[f32; 2]; 2]>,
 }
 
-/// Those of `words` that find room within `panel`, beside the first of the `points`, which have this `radius`.
+/// Those of `words` that find room within `panel`, beside their `points`, which have this `radius`.
 pub(crate) fn place(
-    words: &[String],
+    words: &[(usize, &str)],
     points: &[[f32; 2]],
     radius: f32,
     panel: Area,
@@ -66,7 +88,7 @@ pub(crate) fn place(
     let obstacles = if points.len() <= FEW { points } else { &[] };
     let mut taken: Vec<Area> = obstacles.iter().map(|&middle| Area { middle, half: [radius; 2] }).collect();
     let mut waiting: Vec<_> =
-        words.iter().map(|word| typesetter.set_within(word, size, WIDEST_WORD)).zip(points).collect();
+        words.iter().map(|&(point, word)| (typesetter.set_within(word, size, WIDEST_WORD), points[point])).collect();
     let mut placed = Vec::new();
     // Every name tries the nearest places before any moves further out.
     for ring in RINGS {
@@ -103,6 +125,7 @@ fn no_word_covers_a_word_or_a_point_or_leaves_the_panel() {
         (0..120).map(|row| [3, 5].map(|step| 800.0 + 780.0 * ((row * step) as f32).sin().powi(3))).collect();
     let names: Vec<String> = (0..120).map(|row| "name".repeat(1 + row % 3)).collect();
     let panel = Area { middle: [800.0; 2], half: [800.0; 2] };
+    let names = Vec::from_iter(names.iter().map(String::as_str).enumerate());
     let words = place(&names, &points, 10.0, panel, &mut Typesetter::new());
     assert!(words.len() > 100, "{}", words.len());
     let edges = |word: &Word| {

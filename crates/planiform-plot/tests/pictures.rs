@@ -114,6 +114,36 @@ fn words_that_find_no_room_are_counted() {
 }
 
 #[test]
+fn a_vocabulary_is_named_all_over_or_where_it_has_labels() {
+    // The first 500 words lie in one corner.
+    let mut points = filled_square(3000);
+    points.slice_mut(ndarray::s![..500, ..]).mapv_inplace(|place| place / 50.0);
+    let values: Vec<_> = (0..3000).map(|row| format!("w{row}")).collect();
+    let figure = Figure { ids: Some(Labels { title: "word", values: &values }), ..Figure::of(points.view()) };
+    let named = |figure: &Figure| {
+        let text = svg(figure);
+        Vec::from_iter((0..3000).filter(|row| text.contains(&format!(">w{row}<"))))
+    };
+    let rows = named(&figure);
+    assert!(rows.len() > 140 && rows[0] == 0 && rows[1] >= 500, "{rows:?}");
+    let themes: Vec<_> = (0..3000).map(|row| if row % 1000 == 999 { "pet" } else { "" }.to_owned()).collect();
+    assert_eq!(named(&Figure { labels: Some(Labels { title: "", values: &themes }), ..figure }), [999, 1999, 2999]);
+}
+
+#[test]
+fn a_few_counts_get_a_bar_on_request() {
+    let (points, counts, words) =
+        (filled_square(3), ["0", "3", ""].map(String::from), ["a", "3", ""].map(String::from));
+    let figure = |values, has_colour_bar| Figure {
+        labels: Some(Labels { title: "n", values }),
+        has_colour_bar,
+        ..Figure::of(points.view())
+    };
+    assert_eq!([false, true].map(|has_bar| svg(&figure(&counts, has_bar)).contains("linearGradient")), [false, true]);
+    assert!(figure(&words, true).render(Format::Png).unwrap_err().to_string().contains("not numbers"));
+}
+
+#[test]
 fn a_page_that_is_too_large_says_what_it_cut() {
     let (points, neighbours) = (filled_square(2_000_000), Array2::zeros((2_000_000, 10)));
     let page =

@@ -1,7 +1,7 @@
 //! From rows to a finished map in one call.
 
 use ndarray::{Array2, ArrayView2};
-use planiform_core::{Element, Grid, Matrix, Result};
+use planiform_core::{Element, Grid, Matrix, Result, ensure};
 
 use crate::codebook::Codebook;
 use crate::placement::{Placement, table};
@@ -25,6 +25,22 @@ impl Map {
     /// The cluster of a row's best unit, if there are both.
     pub fn cluster_of_row(&self, row: usize) -> Option<u32> {
         Some(self.clusters.as_ref()?[self.placement.unit(row)?])
+    }
+
+    /// For each cluster, the mean of its units' `values`, each unit counting as often as it has hits. Of the codebook's
+    /// weights, these are the clusters' centres.
+    pub fn cluster_means(&self, values: ArrayView2<f64>) -> Result<Array2<f64>> {
+        let (clusters, hits) = (self.clusters.as_deref().unwrap_or_default(), self.placement.hits());
+        ensure!(!clusters.is_empty(), "the map has no clusters; ask for some");
+        let (rows, units) = (values.nrows(), hits.len());
+        ensure!(rows == units, "there are {rows} rows of values for {units} units; give one for each");
+        let count = clusters.iter().max().map_or(0, |&last| last as usize + 1);
+        let (mut sums, mut sizes) = (Array2::zeros((count, values.ncols())), Array2::<f64>::zeros((count, 1)));
+        for ((&cluster, hits), values) in clusters.iter().zip(hits).zip(values.rows()) {
+            sums.row_mut(cluster as usize).scaled_add(hits as f64, &values);
+            sizes[[cluster as usize, 0]] += hits as f64;
+        }
+        Ok(sums / sizes)
     }
 
     /// For each row: its best unit's column, row and layer, as far as the grid has them, its distance to that unit,

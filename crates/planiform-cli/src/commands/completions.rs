@@ -11,7 +11,7 @@ use crate::results::print;
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  \
-    planiform completions bash > ~/.local/share/bash-completion/completions/planiform\n  \
+    source <(planiform completions bash)\n  \
     planiform completions zsh > ~/.zfunc/_planiform\n  \
     planiform completions fish > ~/.config/fish/completions/planiform.fish")]
 pub(crate) struct Options {

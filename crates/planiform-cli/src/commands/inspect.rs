@@ -5,18 +5,20 @@ use std::io::{self, Write};
 use anyhow::Result;
 use clap::Args;
 use planiform::{Features, Steps, Watcher};
-use planiform_io::{Column, Table, printable};
+use planiform_io::{Column, Role, Table, printable};
 use serde_json::{Value, json};
 
 use crate::options::InputOptions;
 use crate::results::print;
 
-/// Of a run of more like columns than this, only the ends are listed.
+/// Of a run of more like columns than this, only the ends are listed; of features without names, always.
 const LONGEST_RUN: usize = 60;
 const ENDS: usize = 3;
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  planiform inspect table.xlsx --sheet 2 --exclude price")]
+#[command(after_help = "Examples:\n  \
+        planiform inspect table.xlsx --sheet 2 --exclude price\n  \
+        planiform inspect cells.h5ad --key X --json")]
 pub(crate) struct Options {
     #[command(flatten)]
     input: InputOptions,
@@ -70,14 +72,13 @@ fn write_text(out: &mut impl Write, table: &Table, facts: Vec<(&str, Value)>) ->
     for (name, value) in facts.iter().filter(|(_, value)| !matches!(value, Value::Null | Value::Bool(false))) {
         writeln!(out, "{name:14}{}", value.as_str().map_or_else(|| value.to_string(), printable))?;
     }
-    let name = |column: &Column| match &column.alias {
-        Some(alias) => printable(&format!("{} ({alias})", column.name)),
-        None => printable(&column.name),
-    };
+    let name = |column: &Column| printable(&column.title());
     let width = table.columns.iter().map(|column| name(column).chars().count()).max().unwrap_or(0).clamp(6, 40);
     writeln!(out, "\n{:width$}  {:8} because", "column", "role")?;
     for run in table.columns.chunk_by(|one, next| (one.role, one.reason) == (next.role, next.reason)) {
-        let hidden = if run.len() > LONGEST_RUN { ENDS..run.len() - ENDS } else { 0..0 };
+        let is_unnamed = table.feature_names.is_none() && run[0].role == Role::Feature;
+        let longest = if is_unnamed { 2 * ENDS + 1 } else { LONGEST_RUN };
+        let hidden = if run.len() > longest { ENDS..run.len() - ENDS } else { 0..0 };
         for (index, column) in run.iter().enumerate() {
             if !hidden.contains(&index) {
                 writeln!(out, "{:width$}  {:8} {}", name(column), column.role.name(), column.reason)?;

@@ -107,7 +107,7 @@ impl MapOptions {
         if let Some(path) = self.graph.as_deref().filter(|_| self.input.paths.is_empty()) {
             let text = &mut RowText::default();
             let graph = self.input.read_graph(path, &text.kept)?;
-            text.labels = self.input.read_labels(graph.neighbours.len())?;
+            text.labels = self.input.read_labels(graph.neighbours.len(), None, watcher)?;
             let scorer = self.input.scorer(self.search.metric(), watcher);
             let nearest = Nearest::new(&graph, scorer.neighbour_count(graph.neighbours.len()).unwrap_or(1));
             let (names, layout, summary, snapshots) =
@@ -144,7 +144,7 @@ impl MapOptions {
                 return files.write_fit(fit, summary, staged);
             }
         };
-        let (Source { numbers, text, recipe, feature_names }, columns) = (&source, source.column_names());
+        let (Source { numbers, text, recipe, feature_names, .. }, columns) = (&source, source.column_names());
         let graph = self.graph.as_deref().map(|path| self.input.read_graph(path, &text.kept)).transpose()?;
         let mut method = method(&text.kept)?;
         *method.shared().0 = recipe.metric;

@@ -19,9 +19,9 @@ use crate::stream::Opened;
 const LISTED: usize = 10;
 
 #[derive(Args)]
-#[command(
-    after_help = "Example:\n  planiform pca table.csv --dims 5 -o scores.csv --loadings loadings.csv --variance variance.csv"
-)]
+#[command(after_help = "Examples:\n  \
+        planiform pca table.csv --label species -o map.csv --plot map.png\n  \
+        planiform pca table.csv --dims 5 -o scores.csv --loadings loadings.csv")]
 pub(crate) struct Options {
     #[command(flatten)]
     input: InputOptions,
@@ -105,7 +105,7 @@ impl Options {
         let (layout, text, scorer) = (scores.view(), &source.text, self.input.scorer(source.recipe.metric, watcher));
         match &features {
             Some(Features::Dense(numbers)) => with_view!(numbers, view => {
-                let dataset = text.dataset(Some(Table::Rows(view)), source.feature_names.as_deref());
+                let dataset = text.dataset(Some(Table::Rows(view)), source.titles.as_deref());
                 files.write_fit(Fit { layout, names, text, dataset, scorer, snapshots: &[] }, summary, staged)
             }),
             // Scores take dense rows, which may not fit in memory.

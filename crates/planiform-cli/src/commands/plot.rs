@@ -44,21 +44,29 @@ pub(super) struct PictureOptions {
     /// A line above the picture
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
-    /// Write the first N ids beside their points [default: all of up to 200 names, or 150 words]
+    /// Write the first N ids beside their points [default: all of up to 200 names, or words from all over the map]
     #[arg(long, value_name = "N")]
     words: Option<usize>,
+    /// Draw numeric labels on a colour bar, even if they have so few values that they pass for classes
+    #[arg(long, alias = "color-bar")]
+    colour_bar: bool,
 }
 
 impl PictureOptions {
     pub(super) fn drawing(&self) -> Drawing<'_> {
-        Drawing { title: self.title.as_deref().unwrap_or_default(), words: self.words, snapshots: &[] }
+        Drawing {
+            title: self.title.as_deref().unwrap_or_default(),
+            words: self.words,
+            has_colour_bar: self.colour_bar,
+            snapshots: &[],
+        }
     }
 }
 
 impl Options {
     pub(crate) fn run(&self, watcher: &Watcher) -> Result<String> {
         let file = Claims::new([self.input.files(), vec![self.map.clone()]].concat()).picture(&self.picture.output)?;
-        let (map, text) = self.map_columns.read(&self.map, &self.input)?;
+        let (map, text) = self.map_columns.read(&self.map, &self.input, watcher)?;
         let drawing = self.picture.drawing();
         let picture = if self.input.paths.is_empty() {
             let scorer = self.input.scorer(Metric::default(), watcher);

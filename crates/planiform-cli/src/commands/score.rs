@@ -20,7 +20,9 @@ use crate::source::with_view;
 #[command(
     override_usage = "planiform score [OPTIONS] <INPUT>... <MAP>",
     mut_arg("paths", |paths| paths.help("The input, as for a fit, and last the map, with a row for each of its rows")),
-    after_help = "Example:\n  planiform score table.csv map.csv --label species")]
+    after_help = "Examples:\n  \
+        planiform score table.csv map.csv --label species\n  \
+        planiform score vectors.npy map.npy --metric cosine --json --recall recall.npy")]
 pub(crate) struct Options {
     #[command(flatten)]
     input: InputOptions,
@@ -50,7 +52,7 @@ impl Options {
                 .exit();
         };
         let file = Claims::new([input.files(), vec![path.clone()]].concat()).table(self.recall.as_deref())?;
-        let (map, map_text) = self.map_columns.read(&path, &input)?;
+        let (map, map_text) = self.map_columns.read(&path, &input, watcher)?;
         let source = input.read_beside(&path, map.nrows(), map_text, &self.search, watcher)?;
         let scorer = input.scorer(source.recipe.metric, watcher).neighbours(self.neighbours).sample(self.sample);
         let (scorecard, recalls) = with_view!(&source.numbers, view => {

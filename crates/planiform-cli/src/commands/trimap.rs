@@ -11,7 +11,7 @@ use super::neighbour_map::{MapOptions, with_shared};
     allow_negative_numbers = true,
     after_help = "Examples:\n  \
         planiform trimap table.csv --label species -o map.csv --plot map.png\n  \
-        planiform trimap vectors.npy --random-triplets 10 --dims 3 -o map.npy --plot map.html"
+        planiform trimap vectors.npy --dims 3 -o map.npy --plot map.html"
 )]
 pub(crate) struct Options {
     #[command(flatten)]

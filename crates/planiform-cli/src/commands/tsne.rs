@@ -13,8 +13,8 @@ use crate::options::one_of;
     after_help = "Examples:\n  \
         planiform tsne table.csv --label species -o map.csv --plot map.png\n  \
         planiform tsne vectors.bin --first 5000 -o words.csv --plot words.html\n  \
-        planiform tsne images-idx3-ubyte.gz --labels labels-idx1-ubyte.gz -o map.npy --plot map.png\n  \
-        planiform tsne vectors.npy --metric cosine --perplexity 30,300 --dims 3 -o map.npy"
+        planiform tsne images.npy --labels labels.txt -o map.npy --plot map.png\n  \
+        planiform tsne vectors.npy --metric cosine --perplexity 30,300 -o map.npy"
 )]
 pub(crate) struct Options {
     #[command(flatten)]

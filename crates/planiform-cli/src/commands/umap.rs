@@ -11,7 +11,7 @@ use super::neighbour_map::{MapOptions, with_shared};
     allow_negative_numbers = true,
     after_help = "Examples:\n  \
         planiform umap cells.h5ad --label cell_type -o map.csv --plot map.png\n  \
-        planiform umap vectors.npy --metric cosine --dims 5 --min-dist 0 -o for-clustering.npy"
+        planiform umap vectors.npy --dims 5 --min-dist 0 -o for-clustering.npy"
 )]
 pub(crate) struct Options {
     #[command(flatten)]

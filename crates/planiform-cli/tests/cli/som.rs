@@ -44,6 +44,23 @@ fn rows_units_and_the_codebook_agree() {
 }
 
 #[test]
+fn the_clusters_counts_and_centres_agree_with_the_rows() {
+    let scratch = Scratch::new();
+    scratch.write("more.csv", "a,b,c,d,e,kind\n,,,,,ant\n8,0,0,0,0,ant\n8,0,0,0,1,ant\n0,8,0,0,0,bee\n");
+    let options = "--scale standard --grid 6x4 --final-radius 0.2 --clusters 3 --counts n.csv --centres c.csv";
+    scratch.succeed(&format!("som more.csv blobs.csv --label source {options} -o rows.csv"));
+    let counts = Vec::from_iter(scratch.cells("n.csv", ',').iter().map(|line| line.join(" ")));
+    assert_eq!(counts, ["source rows cluster0 cluster1 cluster2", "more.csv 3 2 1 0", "blobs.csv 240 80 80 80"]);
+    let centres = scratch.cells("c.csv", ',');
+    assert_eq!(centres[0], ["a", "b", "c", "d", "e", "cluster"]);
+    for (cluster, line) in centres[1..].iter().enumerate() {
+        let error = |column: usize| number(&line[column]) - 8.0 * f64::from(column == cluster);
+        assert!((0..5).all(|column| error(column).abs() < 0.3) && number(&line[5]) == cluster as f64, "{line:?}");
+    }
+    scratch.refuse("som blobs.csv --clusters 2 --counts n.npy", 1, &[".csv or .tsv"]);
+}
+
+#[test]
 fn empty_cells_are_skipped_and_an_empty_row_keeps_its_place() {
     let scratch = Scratch::new();
     // Filled with the median, the last row would be far from both groups.

@@ -44,6 +44,9 @@ pub(super) fn read(store: &Store) -> Result<Matrix, Problem> {
     let order = store.attribute("obs", "column-order")?;
     let names = order.as_ref().and_then(|order| order.as_strings()).unwrap_or_default();
     let asked = [&store.request.label, &store.request.id].map(|wanted| find_name(wanted.as_deref()?, names));
+    if origin == Origin::Array {
+        refuse_genes(store, &key, store.request.label.as_ref().filter(|_| asked[0].is_none()))?;
+    }
     for (position, name) in names.iter().enumerate().filter(|(_, name)| **name != index) {
         // An atlas has dozens of scores for each cell, which would outweigh the map.
         let is_score = store.holds_numbers(&format!("obs/{name}")) && !store.has(&format!("obs/__categories/{name}"));
@@ -62,6 +65,22 @@ pub(super) fn read(store: &Store) -> Result<Matrix, Problem> {
         if store.request.key.is_none() { " (--key chooses others)" } else { "" }
     ));
     Ok(matrix)
+}
+
+/// An array of `obsm` has no genes, so the usual list of its columns would not help one who asks for a gene.
+fn refuse_genes(store: &Store, key: &str, label: Option<&String>) -> Result<(), Problem> {
+    let wanted: Vec<&String> = label.into_iter().chain(&store.request.columns).chain(&store.request.exclude).collect();
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let genes = index_name(store, "var").and_then(|index| maybe_masked(store, &format!("var/{index}"), None));
+    let genes = genes.unwrap_or_default();
+    // Genes that nobody named are numbered, and a number is a position among the array's columns.
+    let is_gene = |name: &&String| name.parse::<usize>().is_err() && find_name(name, &genes).is_some();
+    wanted.into_iter().find(is_gene).map_or(Ok(()), |gene| {
+        let (gene, key) = (quoted(gene), quoted(key));
+        Err(Problem::Unusable(format!("{gene} is a gene, and the features are {key}; read the genes with --key X")))
+    })
 }
 
 fn choose(store: &Store) -> Result<String, Problem> {

@@ -21,6 +21,7 @@ use crate::error::{Problem, quoted};
 use crate::matrix::Matrix;
 use crate::options::{ReadOptions, Request};
 
+pub(crate) const FORMAT: &str = "FCS";
 const MASS_COFACTOR: f64 = 5.0;
 const FLUORESCENCE_COFACTOR: f64 = 150.0;
 /// An arcsinh or a logicle leaves no value this large.
@@ -72,7 +73,7 @@ pub(crate) fn read(path: &Path, request: Request) -> Result<Matrix, Problem> {
     let events = Array2::from_shape_vec((events.len() / width, width), events).expect("the rows are whole");
     let cofactor = if is_mass { MASS_COFACTOR } else { FLUORESCENCE_COFACTOR };
     let mut matrix = Matrix::with_gaps(
-        "FCS",
+        FORMAT,
         Numbers::F32(events),
         if is_raw { Origin::RawEvents { cofactor } } else { Origin::Table },
         missing,

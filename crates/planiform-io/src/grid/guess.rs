@@ -75,6 +75,7 @@ impl Guess {
         let cells: Vec<&str> = cells.collect();
         let distinct = cells.iter().collect::<HashSet<_>>().len();
         let kind = match distinct {
+            _ if distinct <= 2 && words.may_name_verdict() => Kind::Class(50),
             _ if words.may_name_class() => Kind::Class(100),
             _ if distinct == cells.len() => Kind::Id(2),
             2..=MOST_CLASSES if 2 * distinct <= cells.len() => Kind::Class(200),
@@ -91,6 +92,7 @@ impl Guess {
         let counts_up = values.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
         let by_values = |kind, reason| Self { kind, reason, by_values_alone: true };
         match () {
+            () if words.may_name_verdict() && all_in(-1, 1) => Self::new(Kind::Class(50), "named like a class"),
             () if words.may_name_class() => Self::new(Kind::Class(100), "named like a class"),
             () if words.may_name_numbering() => Self::new(Kind::Id(3), "row or sample numbers"),
             () if words.may_name_code() => Self::new(Kind::Other, "codes"),

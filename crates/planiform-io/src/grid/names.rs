@@ -19,6 +19,8 @@ const CLASS_ENDINGS: [&str; 12] = [
     "batch",
     "cultivar",
 ];
+/// These name a class above a column of two values, as in `is_fraud`.
+const VERDICTS: [&str; 7] = ["fraud", "fraudulent", "anomaly", "outlier", "churn", "churned", "survived"];
 const ID_NAMES: [&str; 9] = ["id", "index", "idx", "rowid", "rownames", "rownum", "unnamed0", "indexlevel0", "uuid"];
 /// What gets numbered. Such a word names an id alone, or before one of `NUMBERINGS`.
 const NUMBERED: [&str; 14] = [
@@ -88,6 +90,10 @@ impl Words {
         self.ends_in(&CLASS_ENDINGS) || self.ends_in(&["labels", "clusters"])
     }
 
+    pub(super) fn may_name_verdict(&self) -> bool {
+        self.ends_in(&VERDICTS)
+    }
+
     /// As in `y` or `y_train`, beside an array.
     pub(super) fn names_outcome(&self) -> bool {
         self.0.first().is_some_and(|first| first == "y")
@@ -132,6 +138,7 @@ pub(crate) fn is_reserved_name(name: &str) -> bool {
 pub(crate) fn may_set_apart(name: &str) -> bool {
     let rules = [
         Words::may_name_class,
+        Words::may_name_verdict,
         Words::may_name_numbering,
         Words::may_name_code,
         Words::may_name_year,

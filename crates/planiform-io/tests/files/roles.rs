@@ -23,6 +23,16 @@ fn names_set_whole_numbers_apart() {
 }
 
 #[test]
+fn a_verdict_is_the_label_and_never_shapes_the_map() {
+    for no in ["0", "False"] {
+        let table = read(format!("type,amount,isFraud,isFlaggedFraud\ncash,1.5,{no},0\ncard,2.5,{no},1\n")).unwrap();
+        assert_eq!(rows(&table), [[1.5], [2.5]]);
+        assert_eq!(table.labels.unwrap().name, "isFraud");
+    }
+    assert_eq!(role_of("days_since_fraud", |row| (row * 7 % 11).to_string()), Role::Feature);
+}
+
+#[test]
 fn values_set_columns_of_any_name_apart() {
     assert_eq!(role_of("v", |row| (row + 1).to_string()), Role::Id);
     assert_eq!(role_of("v", |row| format!("{:03}", row * 7)), Role::Id);

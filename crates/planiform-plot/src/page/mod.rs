@@ -31,9 +31,8 @@ const SCRIPT: &str = concat!(
     include_str!("../../viewer/viewer.js"),
 );
 
-pub(crate) fn render(figure: &Figure) -> Rendered {
+pub(crate) fn render(figure: &Figure, labels: Option<Colouring>) -> Rendered {
     let mut blocks = Blocks::new(ROOM);
-    let labels = figure.labels.map(|labels| Colouring::of(labels.values));
     let shown = choose(figure, labels.as_ref(), &mut blocks);
     let numbers: Vec<u32> = shown.iter().map(|&point| figure.rows.map_or(point, |rows| rows[point as usize])).collect();
     let rows = blocks.add_whole_numbers(&numbers);
@@ -42,7 +41,7 @@ pub(crate) fn render(figure: &Figure) -> Rendered {
     detail::add_snapshots(figure, &shown, &mut panels, &mut blocks);
     let features = figure.features.and_then(|features| detail::add_features(features, &shown, &mut blocks));
     let neighbours = figure.neighbours.and_then(|lists| detail::add_neighbours(lists, &shown, &mut blocks));
-    let named = figure.chosen_words().len();
+    let named = figure.named_points().len();
     let description = json!({
         "title": figure.title,
         "points": shown.len(),

@@ -101,7 +101,7 @@ impl Preparation {
         ensure!(cofactor.is_finite() && cofactor >= 0.0, "the arcsinh's cofactor is {cofactor}; it must be above 0");
         let cofactor = Some(cofactor).filter(|&cofactor| cofactor > 0.0);
         if let Some(cofactor) = cofactor {
-            note(&format!("intensities become arcsinh(x / {cofactor}) (--arcsinh off keeps them)"));
+            note(&format!("values become arcsinh(x / {cofactor}) (--arcsinh off keeps them)"));
         }
         let may_be_mixed = origin == Origin::Table && !log_normalise && cofactor.is_none();
         let scale = match (self.scale, features) {

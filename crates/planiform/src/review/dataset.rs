@@ -132,13 +132,15 @@ impl<'a, T: Element> Placed<'a, T> {
         all
     }
 
-    /// Each row's class, numbered in the order of the names, unless the labels are quantities or nearly all differ.
+    /// Each row's class, numbered in the order of the names, unless the labels are quantities, nearly all differ, or
+    /// are mostly empty.
     pub(crate) fn classes(&self) -> Option<Vec<u32>> {
         let labels = self.gather(self.dataset.labels?.values);
         let mut numbers: HashMap<&str, u32> = labels.iter().map(|label| (label.as_str(), 0)).collect();
         // Whole numbers may be a hundred classes, as long as each has several rows.
         let is_measured = planiform_plot::is_quantity(&labels) && numbers.keys().any(|name| name.contains('.'));
-        if is_measured || 2 * numbers.len() > labels.len() {
+        let empty = labels.iter().filter(|label| label.is_empty()).count();
+        if is_measured || 2 * numbers.len().max(empty) > labels.len() {
             return None;
         }
         let mut names: Vec<&str> = numbers.keys().copied().collect();
@@ -174,6 +176,7 @@ impl<'a, T: Element> Placed<'a, T> {
             panels: panels.into_iter().map(|panel| Panel { points: panel.points.reborrow(), ..panel }).collect(),
             title: drawing.title,
             words: drawing.words,
+            has_colour_bar: drawing.has_colour_bar,
             ids: ids.as_ref().map(borrow),
             labels: labels.as_ref().map(borrow),
             carried: carried.iter().map(borrow).collect(),

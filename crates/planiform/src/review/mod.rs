@@ -25,6 +25,8 @@ pub struct Drawing<'a> {
     pub title: &'a str,
     /// How many ids are written beside their points: see [`Figure::words`](planiform_plot::Figure::words).
     pub words: Option<usize>,
+    /// Draws labels that are numbers on a colour bar, however few values they have.
+    pub has_colour_bar: bool,
     /// For a page to replay, as a [`Recorder`] took them during the fit.
     pub snapshots: &'a [Snapshot],
 }

@@ -1,5 +1,6 @@
 //! `planiform som`.
 
+mod clusters;
 mod files;
 mod pictures;
 
@@ -8,6 +9,7 @@ use clap::Args;
 use planiform::som::{Init, Lattice, Neighbourhood, Rule};
 use planiform::{Gaps, Job, Metric, Placer, Som, Watcher};
 
+use self::clusters::ClusterOptions;
 use self::files::{FileOptions, Fitted};
 use self::pictures::PictureOptions;
 use crate::long_runs::{CheckpointOptions, SampleOptions};
@@ -30,8 +32,9 @@ fn sides(text: &str) -> Result<Sides, &'static str> {
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  \
-    planiform som table.csv --label species --clusters 3 -o rows.csv --plot u-matrix.png\n  \
-    planiform som events.npy --grid 32x32 --lattice hexagonal -o rows.npy --codebook codebook.npy")]
+    planiform som table.csv --label species -o rows.csv --plot u-matrix.png\n  \
+    planiform som *.fcs --clusters 12 --counts counts.csv -o events.csv\n  \
+    planiform som events.npy --grid 32x32 -o rows.npy --codebook codebook.npy")]
 pub(crate) struct Options {
     #[command(flatten)]
     input: InputOptions,
@@ -39,6 +42,8 @@ pub(crate) struct Options {
     training: TrainingOptions,
     #[command(flatten)]
     files: FileOptions,
+    #[command(flatten)]
+    tables: ClusterOptions,
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -138,6 +143,7 @@ impl Options {
         som.check()?;
         let mut claims = Claims::new(self.input.files());
         let (files, pictures) = (self.files.claim(&mut claims, &som)?, self.pictures.claim(&mut claims)?);
+        let tables = self.tables.claim(&mut claims)?;
         let model = self.model.claim(&mut claims, "som", &self.input)?;
 
         let preparation = self.input.preparation(watcher).metric(self.training.metric).gaps(Gaps::Keep);
@@ -165,6 +171,7 @@ impl Options {
         let names = names.unwrap_or_else(|| (1..=columns).map(|column| format!("column {column}")).collect());
         let fitted = Fitted { map, recipe, names, text };
         let mut staged = pictures.stage(&fitted)?;
+        staged.extend(tables.stage(&fitted)?);
         if let Some(file) = model {
             let placer = Placer::Grid { codebook: fitted.map.codebook.clone(), clusters: fitted.map.clusters.clone() };
             staged.push(file.stage(placer, &fitted.recipe, feature_names.as_deref())?);

@@ -1,0 +1,35 @@
+//! Labels that name their rows: a file of two columns, an id and its label.
+
+use std::collections::HashMap;
+
+use crate::error::{Problem, quoted};
+use crate::grid::is_reserved_name;
+use crate::table::TextColumn;
+
+/// The label of each of `rows`, from the lines of a file. A row that the file does not list gets an empty one.
+pub(crate) fn join(ids: &[String], labels: &[String], rows: Option<&TextColumn>) -> Result<TextColumn, Problem> {
+    let Some(rows) = rows else {
+        let problem = "it has two columns, and the input has no ids to match the first with; name them with --id, or \
+                       give the labels as a single column";
+        return Err(Problem::Unusable(problem.into()));
+    };
+    // A header such as `word,theme` may begin with a row's id.
+    let names_ids = ids[0].eq_ignore_ascii_case(&rows.name) || is_reserved_name(&ids[0]);
+    let has_header = !labels[1..].contains(&labels[0]) && (names_ids || !rows.values.contains(&ids[0]));
+    let mut label_of = HashMap::new();
+    for (id, label) in ids.iter().zip(labels).skip(has_header.into()) {
+        if let Some(other) = label_of.insert(id, label).filter(|&other| other != label) {
+            let [id, label, other] = [id, label, other].map(|text| quoted(text));
+            return Err(Problem::Unusable(format!("it labels {id} both {other} and {label}; keep one")));
+        }
+    }
+    if !rows.values.iter().any(|id| label_of.contains_key(id)) {
+        let [name, first] = [&rows.name, &rows.values[0]].map(|text| quoted(text));
+        return Err(Problem::Unusable(format!(
+            "its first column has none of the ids in the input's column {name}, such as {first}; give each line an id \
+             and then its label"
+        )));
+    }
+    let values = rows.values.iter().map(|id| label_of.get(id).map_or_else(String::new, ToString::to_string)).collect();
+    Ok(TextColumn { name: if has_header { &labels[0] } else { crate::labels::DEFAULT_NAME }.into(), values })
+}

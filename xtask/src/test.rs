@@ -21,7 +21,7 @@ pub(crate) fn run() -> Result<()> {
     cmd!(shell, "cargo test --workspace").run()?;
     // Those tests have built the program beside this one.
     let program = std::env::current_exe()?.with_file_name("planiform");
-    cmd!(shell, "{python} -m pytest --quiet tests/formats").env("PLANIFORM", program).run()?;
+    cmd!(shell, "{python} -m pytest --quiet tests/formats tests/docs").env("PLANIFORM", program).run()?;
     eprintln!("All checks passed.");
     Ok(())
 }

@@ -119,13 +119,16 @@ fn from_array(source: Source) -> Result<Vec<String>, Problem> {
 fn from_text(source: Source) -> Result<(Vec<String>, Vec<String>), Problem> {
     let text = read_whole(source, None, MOST_BYTES)?;
     // A label may hold a comma, so a delimiter counts only if every line has it.
-    let lines = || text.split(['\r', '\n']).filter(|line| !line.is_empty()).take(100);
+    let lines = || text.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).take(100);
     let delimiter =
         [b'\t', b',', b';'].into_iter().find(|&delimiter| lines().all(|line| line.contains(char::from(delimiter))));
     let mut records = Scanner::new(&text, delimiter.unwrap_or(0), 1);
     let (mut record, mut ids, mut values, mut bytes) = (Record::default(), Vec::new(), Vec::new(), 0);
     let (mut column, mut has_ids, mut next_line) = (0, false, None);
     while records.read(&mut record)? {
+        if has_ids && record.is_blank() {
+            continue;
+        }
         if let Some(line) = next_line.replace(record.line + 1).filter(|&line| line != record.line && !has_ids) {
             return Err(Problem::Unusable(format!("line {line} has no label; give it one, such as NA, or remove it")));
         }

@@ -16,19 +16,18 @@ pub(crate) fn join(ids: &[String], labels: &[String], rows: Option<&TextColumn>)
     // A header such as `word,theme` may begin with a row's id.
     let names_ids = ids[0].eq_ignore_ascii_case(&rows.name) || is_reserved_name(&ids[0]);
     let has_header = !labels[1..].contains(&labels[0]) && (names_ids || !rows.values.contains(&ids[0]));
-    let mut label_of = HashMap::new();
-    for (id, label) in ids.iter().zip(labels).skip(has_header.into()) {
-        if let Some(other) = label_of.insert(id, label).filter(|&other| other != label) {
-            let [id, label, other] = [id, label, other].map(|text| quoted(text));
-            return Err(Problem::Unusable(format!("it labels {id} both {other} and {label}; keep one")));
-        }
-    }
+    let lines = || ids.iter().zip(labels).skip(has_header.into());
+    let label_of: HashMap<&String, &String> = lines().collect();
     if !rows.values.iter().any(|id| label_of.contains_key(id)) {
         let [name, first] = [&rows.name, &rows.values[0]].map(|text| quoted(text));
         return Err(Problem::Unusable(format!(
             "its first column has none of the ids in the input's column {name}, such as {first}; give each line an id \
              and then its label"
         )));
+    }
+    if let Some((id, label)) = lines().find(|(id, label)| label_of[id] != *label) {
+        let [id, label, other] = [id, label, label_of[id]].map(|text| quoted(text));
+        return Err(Problem::Unusable(format!("it labels {id} both {label} and {other}; keep one")));
     }
     let values = rows.values.iter().map(|id| label_of.get(id).map_or_else(String::new, ToString::to_string)).collect();
     Ok(TextColumn { name: if has_header { &labels[0] } else { crate::labels::DEFAULT_NAME }.into(), values })

@@ -29,13 +29,13 @@ fn the_count_tells_whether_there_is_a_header() {
 fn two_columns_are_matched_by_id() {
     let rows = TextColumn { name: "word".into(), values: ["word", "dog", "of", "cat"].map(String::from).into() };
     let join = |text: &str| with_files(&[text.as_bytes()], |paths| read_labels(paths)?.join(Some(&rows)));
-    for (text, name) in [("word,theme\ncat,pet\nyak,wild\n\ndog,pet\n", "theme"), ("cat\tpet\ndog\tpet\n", "label")] {
+    for (text, name) in [("word,theme\ncat,pet\nyak,wild\n\n  \ndog,pet\n", "theme"), ("cat\tpet\ndog\tpet\n", "label")] {
         let column = join(text).unwrap();
         assert_eq!((column.name.as_str(), column.values), (name, ["", "pet", "", "pet"].map(String::from).into()));
     }
     assert_eq!(join("cat;purrs\ndog;barks\n").unwrap().values, ["", "barks", "", "purrs"]);
     assert_refused(join("cat,pet\ncat,wild\n"), r#""cat" both "pet" and "wild""#);
-    assert_refused(join("name,theme\nyak,wild\n"), "none of the ids");
+    assert_refused(join("pet,cat\npet,dog\n"), "none of the ids");
     assert_refused(join("cat,pet,small\n"), "line 1 has 3 cells");
 }
 

@@ -12,6 +12,8 @@ mod map_file;
 mod model_file;
 mod options;
 mod results;
+mod row_text;
+mod side_files;
 mod source;
 mod stream;
 

@@ -10,7 +10,8 @@ use planiform_io::ReadOptions;
 
 use crate::options::{InputOptions, SearchOptions};
 use crate::results::{RECALL, axis_names};
-use crate::source::{RowText, Source};
+use crate::row_text::RowText;
+use crate::source::Source;
 
 /// Enough rows to tell a header by.
 const PEEKED_ROWS: usize = 50;
@@ -88,22 +89,5 @@ impl InputOptions {
         ensure!(job.pca.unwrap_or(0) == 0, "a map is held against the input's own columns; leave out --pca");
         source.text.add_from_map(text);
         Ok(source)
-    }
-}
-
-impl RowText {
-    /// Adds the text of a map of these rows, but for columns that are here already.
-    fn add_from_map(&mut self, map: Self) {
-        let known: Vec<String> = self.columns().iter().map(|column| column.name.clone()).collect();
-        let is_new = |column: &planiform_io::TextColumn| !known.contains(&column.name) && column.name != RECALL;
-        for (own, column) in [(&mut self.ids, map.ids), (&mut self.labels, map.labels)] {
-            match own {
-                None => *own = column,
-                Some(_) => self.carried.extend(column.filter(is_new)),
-            }
-        }
-        self.carried.extend(map.carried.into_iter().filter(is_new));
-        let promoted: Vec<String> = self.ids.iter().chain(&self.labels).map(|column| column.name.clone()).collect();
-        self.carried.retain(|column| !promoted.contains(&column.name));
     }
 }

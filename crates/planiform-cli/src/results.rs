@@ -9,7 +9,7 @@ use planiform::{Dataset, Drawing, Element, PictureFormat, Rendered, Review, Scor
 use planiform_io::{Format, Formulas, Output, Staged, TextColumn};
 
 use crate::options::OutputOptions;
-use crate::source::RowText;
+use crate::row_text::RowText;
 
 /// The header of each row's own recall.
 pub(crate) const RECALL: &str = "recall";

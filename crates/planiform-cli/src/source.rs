@@ -1,17 +1,14 @@
-//! The files that a command reads.
+//! A command's input, read and prepared.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use ndarray::s;
-use planiform::{
-    Dataset, Features, Gaps, Graph, Init, Job, KeptRows, Labels, Numbers, Origin, Pca, Preparation, Recipe, Route,
-    Shape, Streamed, Watcher,
-};
-use planiform_io::{ReadOptions, Table, TextColumn};
+use anyhow::{Result, ensure};
+use planiform::{Features, Gaps, Job, Numbers, Origin, Pca, Preparation, Recipe, Route, Shape, Streamed, Watcher};
+use planiform_io::{ReadOptions, Table};
 
 use crate::options::{InputOptions, SearchOptions};
-use crate::results::{axis_names, component_names};
+use crate::results::component_names;
+use crate::row_text::RowText;
 use crate::stream::{Files, Opened};
 
 /// Evaluates an expression with a view of [`Numbers`], whichever their type.
@@ -24,40 +21,6 @@ macro_rules! with_view {
     };
 }
 pub(crate) use with_view;
-
-/// The text that goes with the rows into the results. It has a value for each row of the input.
-#[derive(Default)]
-pub(crate) struct RowText {
-    pub(crate) ids: Option<TextColumn>,
-    pub(crate) labels: Option<TextColumn>,
-    pub(crate) carried: Vec<TextColumn>,
-    /// The rows that have numbers.
-    pub(crate) kept: KeptRows,
-}
-
-impl RowText {
-    pub(crate) fn columns(&self) -> Vec<&TextColumn> {
-        self.ids.iter().chain(&self.labels).chain(&self.carried).collect()
-    }
-
-    /// This text with the `table` of the kept rows.
-    pub(crate) fn dataset<'a, T>(
-        &'a self,
-        table: Option<planiform::Table<'a, T>>,
-        names: Option<&'a [String]>,
-    ) -> Dataset<'a, T> {
-        let borrow = |column: &'a TextColumn| Labels { title: &column.name, values: &column.values };
-        Dataset {
-            table,
-            kept: Some(&self.kept),
-            nearest: None,
-            feature_names: names,
-            ids: self.ids.as_ref().map(borrow),
-            labels: self.labels.as_ref().map(borrow),
-            carried: self.carried.iter().map(borrow).collect(),
-        }
-    }
-}
 
 /// A prepared input.
 pub(crate) struct Source<N = Numbers> {
@@ -233,49 +196,5 @@ impl InputOptions {
         let (feature_names, text) = rows.stream.into_text(prepared.kept);
         let (numbers, titles) = (prepared.features.into_dense(), feature_names.clone());
         Ok(Opened::Whole(Source { numbers, feature_names, titles, text, recipe }))
-    }
-
-    pub(crate) fn read_labels(
-        &self,
-        rows: usize,
-        ids: Option<&TextColumn>,
-        watcher: &Watcher,
-    ) -> Result<Option<TextColumn>> {
-        if self.labels.is_empty() {
-            return Ok(None);
-        }
-        let files = planiform_io::read_labels(&self.labels)?;
-        if files.have_ids() {
-            let labels = files.join(ids)?;
-            let found = labels.values.iter().filter(|label| !label.is_empty()).count();
-            watcher.note(&format!("{found} of the {rows} rows have a label, matched by id"));
-            return Ok(Some(labels));
-        }
-        ensure!(self.only.is_empty(), "--only skips rows, so the labels need two columns: an id, and its label");
-        Ok(Some(if self.first.is_some() { files.fit_first(rows) } else { files.fit(rows) }?))
-    }
-
-    pub(crate) fn read_graph(&self, path: &Path, kept: &KeptRows) -> Result<Graph> {
-        let mut csr = planiform_io::read_graph(path, self.memory_limit())?;
-        let (rows, columns) = (csr.rows, csr.columns);
-        ensure!(
-            rows == columns,
-            "{}: the graph has {rows} rows and {columns} columns; it must be square",
-            path.display()
-        );
-        kept.gather_lists(&mut csr.offsets, &mut csr.ids, &mut csr.values);
-        planiform::knn::from_lists(&csr.offsets, &csr.ids, &csr.values).with_context(|| path.display().to_string())
-    }
-
-    /// A start from a file. Of a map that this program wrote, only the coordinates are taken.
-    pub(crate) fn read_start(&self, path: &Path, dims: usize, kept: &KeptRows) -> Result<Init> {
-        let options = ReadOptions { gaps_in_arrays: true, max_bytes: self.memory_limit(), ..ReadOptions::default() };
-        let table = planiform_io::read_table(&[path.to_owned()], &options)
-            .context("the start is neither a kind of start nor a readable file")?;
-        ensure!(matches!(table.features, Features::Dense(_)), "{}: a start cannot be sparse", path.display());
-        let layout = kept.gather_rows(table.features.into_dense().into_f32());
-        let is_own =
-            table.feature_names.is_some_and(|names| names.len() > dims && names.starts_with(&axis_names(dims)));
-        Ok(Init::Given(if is_own { layout.slice(s![.., ..dims]).to_owned() } else { layout }))
     }
 }

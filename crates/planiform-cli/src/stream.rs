@@ -7,7 +7,7 @@ use planiform::{
 use planiform_io::{Forecast, Problem, ReadOptions, Table};
 
 use crate::options::InputOptions;
-use crate::source::RowText;
+use crate::row_text::RowText;
 
 /// A block has at most this many values, and no more than one for every so many bytes of the limit.
 const BLOCK_VALUES: (u64, u64) = (1 << 24, 64);

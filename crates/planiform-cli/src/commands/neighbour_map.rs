@@ -14,7 +14,8 @@ use crate::long_runs::{CheckpointOptions, SampleOptions};
 use crate::model_file::{ModelFile, ModelOptions};
 use crate::options::{InputOptions, OutputOptions, SearchOptions};
 use crate::results::{Claims, Fit, axis_names};
-use crate::source::{RowText, Source, with_view};
+use crate::row_text::RowText;
+use crate::source::{Source, with_view};
 use crate::stream::Opened;
 
 #[derive(Args)]

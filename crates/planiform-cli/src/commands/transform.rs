@@ -11,7 +11,7 @@ use planiform_io::ReadOptions;
 
 use crate::options::{InputOptions, OutputOptions};
 use crate::results::{Claims, Fit, axis_names, component_names};
-use crate::source::RowText;
+use crate::row_text::RowText;
 use crate::stream::Files;
 
 #[derive(Args)]

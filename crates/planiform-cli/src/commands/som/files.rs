@@ -11,7 +11,7 @@ use planiform_io::{Format, Output, Staged, codebook};
 
 use crate::options::OutputOptions;
 use crate::results::{Claims, MapFiles, TableFile, axis_names};
-use crate::source::RowText;
+use crate::row_text::RowText;
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]

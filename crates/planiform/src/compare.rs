@@ -95,6 +95,8 @@ pub struct Comparison<'a, T: Element = f32> {
     pub candidates: Vec<Candidate>,
     placed: Placed<'a, T>,
     nearest: Nearest,
+    /// Whether the neighbours are those of principal components, by which the table cannot judge ties.
+    is_reduced: bool,
     scorer: Scorer,
 }
 
@@ -127,7 +129,9 @@ impl Compare {
         ensure!(axes == 0 || can_reduce, "principal axes do not keep these distances; leave out the PCA");
         let pca = Pca::default().dims(axes).metric(self.metric).seed(self.seed).watcher(self.watcher.clone());
         let metric = format!("{:?}", self.metric).to_lowercase();
-        let (space, (seconds, nearest, candidates)) = match (pca.reduce(Some(table))?, table) {
+        let scores = pca.reduce(Some(table))?;
+        let is_reduced = scores.is_some();
+        let (space, (seconds, nearest, candidates)) = match (scores, table) {
             (Some(scores), _) => {
                 let reduced = self.clone().metric(Metric::Euclidean);
                 let fitted = reduced.fit_all(&job, &plans, Table::Rows(scores.view()), classes.as_deref())?;
@@ -140,7 +144,7 @@ impl Compare {
             (None, _) => ("the given distances".into(), self.fit_all(&job, &plans, table, classes.as_deref())?),
         };
         let space = format!("{} rows, by {space}; one search for all, in {seconds:.2} s", nearest.rows());
-        Ok(Comparison { space, candidates, placed, nearest, scorer: self.scorer() })
+        Ok(Comparison { space, candidates, placed, nearest, is_reduced, scorer: self.scorer() })
     }
 
     fn scorer(&self) -> Scorer {
@@ -271,12 +275,14 @@ impl Candidate {
 }
 
 impl<T: Element> Comparison<'_, T> {
+    fn point_recalls(&self, candidate: &Candidate) -> Result<Vec<f32>> {
+        let table = self.placed.table().filter(|_| !self.is_reduced);
+        self.scorer.point_recalls(table, &self.nearest, candidate.layout.view())
+    }
+
     /// The maps side by side, under the drawing's title or else the [`space`](Self::space).
     pub fn render(&self, format: Format, drawing: Drawing) -> Result<Rendered> {
-        let recall = |candidate: &Candidate| {
-            let recall = || self.scorer.point_recalls(self.placed.table(), &self.nearest, candidate.layout.view());
-            (format == Format::Html).then(recall).transpose()
-        };
+        let recall = |candidate| (format == Format::Html).then(|| self.point_recalls(candidate)).transpose();
         let recalls: Vec<_> = self.candidates.iter().map(recall).collect::<Result<_>>()?;
         let panels = self.candidates.iter().zip(&recalls).map(|(candidate, recall)| Panel {
             title: candidate.title.clone(),
@@ -287,4 +293,14 @@ impl<T: Element> Comparison<'_, T> {
         let title = if drawing.title.is_empty() { &self.space } else { drawing.title };
         self.placed.render(panels.collect(), Some(&self.nearest), format, Drawing { title, ..drawing })
     }
+}
+
+#[test]
+fn the_points_recalls_are_taken_in_the_space_of_the_scores() {
+    let rows = Array2::from_shape_fn((300, 30), |(row, column)| ((row * 30 + column) as f64).powi(2).sin());
+    let compare = Compare::default().methods(vec![Compared::Pca]);
+    let comparison = compare.run(&Job::default().pca(5), Dataset::of(rows.view())).unwrap();
+    let candidate = &comparison.candidates[0];
+    let mean = comparison.point_recalls(candidate).unwrap().iter().sum::<f32>() / 300.0;
+    assert!((f64::from(mean) - candidate.scores.recall).abs() < 1e-3, "{mean} {:?}", candidate.scores);
 }

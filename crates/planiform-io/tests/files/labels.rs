@@ -29,7 +29,8 @@ fn the_count_tells_whether_there_is_a_header() {
 fn two_columns_are_matched_by_id() {
     let rows = TextColumn { name: "word".into(), values: ["word", "dog", "of", "cat"].map(String::from).into() };
     let join = |text: &str| with_files(&[text.as_bytes()], |paths| read_labels(paths)?.join(Some(&rows)));
-    for (text, name) in [("word,theme\ncat,pet\nyak,wild\n\n  \ndog,pet\n", "theme"), ("cat\tpet\ndog\tpet\n", "label")] {
+    for (text, name) in [("word,theme\ncat,pet\nyak,wild\n\n  \ndog,pet\n", "theme"), ("cat\tpet\ndog\tpet\n", "label")]
+    {
         let column = join(text).unwrap();
         assert_eq!((column.name.as_str(), column.values), (name, ["", "pet", "", "pet"].map(String::from).into()));
     }

@@ -48,6 +48,11 @@ pub trait Objective {
 
     /// Takes back what [`history`](Self::history) gave.
     fn restore(&mut self, _history: Vec<u32>) {}
+
+    /// Whether the schedule is cut short after `done` steps, the last along a gradient of length `norm`.
+    fn ends_early(&mut self, _done: usize, _layout: &Field, _norm: f64) -> bool {
+        false
+    }
 }
 
 /// A finished map.
@@ -109,6 +114,7 @@ impl<O: Objective> Run<O> {
         }
         for _ in 0..steps {
             let norm = self.step();
+            let has_ended = self.objective.ends_early(self.steps_done, &self.layout, norm);
             self.show_layout();
             if self.steps_done.is_multiple_of(REPORT_EVERY) && self.watcher.wants_details() {
                 let (step, loss) = (self.steps_done, self.loss());
@@ -116,6 +122,9 @@ impl<O: Objective> Run<O> {
             }
             self.keep_if_due()?;
             self.watcher.done(1)?;
+            if has_ended {
+                break;
+            }
         }
         Ok(())
     }

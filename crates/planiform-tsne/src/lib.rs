@@ -25,8 +25,10 @@ mod fit;
 mod objective;
 mod schedule;
 mod settings;
+mod stop;
 
 pub use objective::Divergence;
 pub use planiform_eigen::Init;
 pub use planiform_gradient::{Engine, Map, Run};
+pub use schedule::FAST_RATE;
 pub use settings::{Rule, Tsne, Variant};

@@ -8,6 +8,7 @@ use planiform_gradient::{
 };
 
 use crate::schedule::Schedule;
+use crate::stop::Stop;
 use crate::{Rule, Tsne, Variant, divergence};
 
 /// Steps between two recentrings.
@@ -27,6 +28,7 @@ pub struct Divergence<'a> {
     variant: Variant,
     kernel: Kernel,
     schedule: Schedule,
+    stop: Stop,
     repulsion: Repulsion,
     packed: Packed,
     reported_engine: Engine,
@@ -56,6 +58,7 @@ impl Tsne {
             mean_p_ln_p,
             variant: self.variant,
             kernel: self.kernel(),
+            stop: Stop::new(self, &schedule),
             schedule,
             repulsion,
             packed: Packed::default(),
@@ -118,6 +121,16 @@ impl Objective for Divergence<'_> {
 
     fn restore(&mut self, history: Vec<u32>) {
         self.repulsion.restore(history);
+    }
+
+    fn ends_early(&mut self, done: usize, layout: &Field, norm: f64) -> bool {
+        let mut stop = self.stop;
+        let reason = stop.reason(done, norm, || self.loss(done, layout));
+        self.stop = stop;
+        let Some(reason) = reason.filter(|_| done < self.schedule.steps) else { return false };
+        self.watcher.note(&format!("stopped after {done} steps: {reason}"));
+        self.schedule.steps = done;
+        true
     }
 
     fn after_step(&mut self, index: usize, layout: &mut Field) {

@@ -7,8 +7,9 @@ use crate::{Rule, Tsne, Variant};
 
 /// The momentum of the early steps, and of all steps under the classic rule.
 const LOW_MOMENTUM: f32 = 0.8;
+/// The fast rule's usual learning rate, as a multiple of each point's Newton step.
+pub const FAST_RATE: f32 = 1.3;
 /// A step is stable while rate · (1 + 2 · damping) < 1 + momentum, which these keep to within the stiffness's floor.
-const FAST_RATE: f32 = 1.3;
 const DAMPING: f32 = 0.3;
 /// Low momentum damps the early steps by itself, which leaves room for longer ones.
 const EARLY_BOOST: f32 = 1.25;
@@ -96,6 +97,11 @@ impl Schedule {
             points,
             dust: settings.dust.unwrap_or(usual.dust),
         })
+    }
+
+    /// The first steps, after which the exaggeration has its lasting value.
+    pub(crate) fn opening_steps(&self) -> usize {
+        self.early_steps + self.easing_steps
     }
 
     /// Step `index`, for forces whose gradient is the pull less the push.

@@ -78,6 +78,11 @@ planiform_knn::settings_with_search! {
         /// The share of the affinities' weight, in the lightest edges, that the steps leave out. Raising it gains
         /// speed and loosens the map.
         dust: f32,
+        /// Stops once the divergence has not fallen for more than this many steps. It is looked at every 50 steps, after
+        /// the early ones.
+        patience: usize,
+        /// Stops once the gradient is no longer than this, which is looked at likewise.
+        least_gradient: f64,
     }
 }
 
@@ -143,6 +148,13 @@ impl Tsne {
         ensure!(rate <= 1e10, "the learning rate is {rate:e}; the limit is 1e10");
         let dust = self.dust.unwrap_or(0.0);
         ensure!((0.0..=0.5).contains(&dust), "the dust is {dust}; it must lie between 0 and 0.5");
+        let least = self.least_gradient.unwrap_or(0.0);
+        ensure!(least >= 0.0, "the least gradient is {least}; it must be at least 0");
+        let may_stop = self.patience.is_some() || self.least_gradient.is_some();
+        ensure!(
+            !may_stop || (self.late_exaggeration.is_none() && self.watcher.checkpoint().is_none()),
+            "a run that may stop early can have no late exaggeration and no checkpoint; leave one of them out"
+        );
         crate::schedule::Schedule::new(self, points).map(drop)
     }
 

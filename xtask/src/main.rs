@@ -19,16 +19,18 @@ use xshell::Shell;
 const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
-  test                 run every check: formatting, lints, types and tests
-  datasets [NAME...]   fetch data sets and derive the benchmark inputs; all of them without a name
-  bench [OPTION...]    time planiform beside its peers; --help lists the options and the rows
-  measure PROGRAM...   run a program, then print its wall time and peak memory as JSON";
+  test                      run every check: formatting, lints, types and tests
+  test-python [OPTION...]   build and test just the Python package; the options are pytest's
+  datasets [NAME...]        fetch data sets and derive the benchmark inputs; all of them without a name
+  bench [OPTION...]         time planiform beside its peers; --help lists the options and the rows
+  measure PROGRAM...        run a program, then print its wall time and peak memory as JSON";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let outcome = match arguments.as_slice() {
         ["test"] => test::run(),
+        ["test-python", options @ ..] => test::run_python(options),
         ["help" | "--help" | "-h"] | ["test" | "datasets" | "measure", "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

@@ -1,7 +1,10 @@
 //! `cargo xtask test`: every check, the quickest first.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::Path;
+
 use anyhow::{Context, Result};
-use xshell::cmd;
+use xshell::{Shell, cmd};
 
 use crate::{shell_at_root, venv};
 
@@ -22,6 +25,27 @@ pub(crate) fn run() -> Result<()> {
     // Those tests have built the program beside this one.
     let program = std::env::current_exe()?.with_file_name("planiform");
     cmd!(shell, "{python} -m pytest --quiet tests/formats tests/docs").env("PLANIFORM", program).run()?;
+    test_python(&shell, &python, &[])?;
     eprintln!("All checks passed.");
     Ok(())
+}
+
+/// `cargo xtask test-python`: just the Python package's tests, with `options` for pytest.
+pub(crate) fn run_python(options: &[&str]) -> Result<()> {
+    test_python(&shell_at_root()?, &venv::CHECKS.python()?, options)
+}
+
+/// Puts the package together beside this program, and tests it there.
+fn test_python(shell: &Shell, python: &Path, options: &[&str]) -> Result<()> {
+    // With the targets of `cargo test`, the libraries keep their features and are not built again.
+    cmd!(shell, "cargo build --workspace --lib --tests").run()?;
+    let xtask = std::env::current_exe()?;
+    let (library, folder) = (format!("{DLL_PREFIX}planiform_python{DLL_SUFFIX}"), xtask.with_file_name("python"));
+    shell.remove_path(&folder)?;
+    let package = shell.create_dir(folder.join("planiform"))?;
+    shell.copy_file(xtask.with_file_name(library), package.join("_native.abi3.so"))?;
+    for source in shell.read_dir("crates/planiform-python/python/planiform")?.iter().filter(|path| path.is_file()) {
+        shell.copy_file(source, &package)?;
+    }
+    Ok(cmd!(shell, "{python} -m pytest --quiet tests/python {options...}").env("PYTHONPATH", folder).run()?)
 }

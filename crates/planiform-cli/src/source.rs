@@ -85,9 +85,7 @@ impl SearchOptions {
             table.origin = Origin::Array;
         }
         let source = Source::of(table, preparation)?.dense();
-        if source.recipe.axes.is_some() {
-            job.pca = Some(0);
-        }
+        *job = job.clone().after(&source.recipe);
         Ok(source)
     }
 }

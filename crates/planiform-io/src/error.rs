@@ -86,7 +86,7 @@ impl Problem {
     }
 
     /// A value that is not finite, at a row and column that count from 0.
-    pub(crate) fn not_finite(value: impl std::fmt::Display, row: usize, column: usize) -> Self {
+    pub fn not_finite(value: impl std::fmt::Display, row: usize, column: usize) -> Self {
         Self::Cell {
             place: format!("row {}, column {}", row + 1, column + 1),
             complaint: format!("{value} is not a finite number; fill it in or remove the row"),

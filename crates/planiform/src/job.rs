@@ -30,6 +30,12 @@ planiform_core::settings! {
 }
 
 impl Job {
+    /// What is left of this job for rows that `recipe` has prepared, which may have done its PCA already.
+    #[must_use]
+    pub fn after(self, recipe: &crate::Recipe) -> Self {
+        if recipe.axes.is_some() { self.pca(0) } else { self }
+    }
+
     /// Maps an array of rows, or any other [`Input`].
     pub fn fit<'a, M: Method, T: Element>(&self, method: &M, input: impl Into<Input<'a, T>>) -> Result<M::Output> {
         let (input, mut method) = (input.into(), method.clone());

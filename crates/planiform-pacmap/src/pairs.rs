@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use ndarray::{Array2, ArrayView2};
 use planiform_affinity::{Scaled, scaled_neighbours};
-use planiform_core::{Element, Input, Result, RowOrder, SparseRows, random};
+use planiform_core::{Element, Input, Result, RowOrder, SparseRows, Table, ensure, random};
 use planiform_knn::Ruler;
 
 use crate::Pacmap;
@@ -65,27 +66,74 @@ impl Pacmap {
         let Scaled { neighbours: mut near, order } = scaled_neighbours(graph, counts.near, SCALE_RANKS);
         let further = Further::draw(&near, &order, counts.further, seed);
         near.entries_mut().1.fill(1.0);
-        let mid_near = mid_near(&Ruler::new(input.table(), self.metric, "PaCMAP")?, &order, counts.mid_near, seed);
+        let mut mid_near = SparseRows::zeroed(std::iter::repeat_n(counts.mid_near, points));
+        if let Some(given) = &self.mid_near {
+            let (found, wanted) = (given.dim(), (points, counts.mid_near));
+            let is_other = |((row, _), &other): ((usize, _), &u32)| other as usize != row && (other as usize) < points;
+            ensure!(
+                found == wanted && given.indexed_iter().all(is_other),
+                "the mid-near partners are {found:?}; they must be {wanted:?}, and each another of the rows"
+            );
+            mid_near.edit_rows(|(): &mut (), position, partners, _| {
+                partners.iter_mut().zip(given.row(order.rows()[position] as usize)).for_each(|(out, &row)| *out = row);
+            });
+        } else {
+            let ruler = Ruler::new(input.table(), self.metric, "PaCMAP")?;
+            mid_near.edit_rows(|(): &mut (), position, partners, _| {
+                let row = order.rows()[position];
+                Pool { ruler: &ruler, len: points, seed }.draw(row, row, |other| other == row, partners);
+            });
+        }
+        mid_near.edit_rows(|(): &mut (), _, partners, values| {
+            partners.iter_mut().for_each(|partner| *partner = order.positions()[*partner as usize]);
+            values.fill(1.0);
+        });
         Ok(Pairs { further, order, near, mid_near })
+    }
+
+    /// The [`mid_near`](Self::mid_near) partners of one block of `points` rows that are never all in one place.
+    ///
+    /// They are drawn from a pool, which should be a random share of all rows. `both` holds the pool, whose rows have the
+    /// `numbers`, and then the block, whose rows count from `first`.
+    pub fn mid_near_in_pool<T: Element>(
+        &self,
+        points: usize,
+        first: usize,
+        numbers: &[u32],
+        both: ArrayView2<T>,
+    ) -> Result<Array2<u32>> {
+        self.check(points)?;
+        let (count, len) = (self.counts(points, points - 1)?.mid_near, numbers.len());
+        ensure!(len < both.nrows(), "there are {} rows for a pool of {len} and a block", both.nrows());
+        ensure!(count < len, "a pool of {len} rows cannot give {count} mid-near pairs a point; use larger blocks");
+        let (ruler, rows) = (Ruler::new(Some(Table::Rows(both)), self.metric, "PaCMAP")?, both.nrows() - len);
+        let mut pairs = SparseRows::zeroed(std::iter::repeat_n(count, rows));
+        pairs.edit_rows(|(): &mut (), at, partners, _| {
+            let (pool, row) = (Pool { ruler: &ruler, len, seed: self.seed }, (first + at) as u32);
+            pool.draw(row, (len + at) as u32, |other| numbers[other as usize] == row, partners);
+            partners.iter_mut().for_each(|partner| *partner = numbers[*partner as usize]);
+        });
+        Ok(Array2::from_shape_vec((rows, count), pairs.ids().into()).expect("the lists are equally long"))
     }
 }
 
-fn mid_near(ruler: &Ruler, order: &RowOrder, count: usize, seed: u64) -> SparseRows {
-    let points = order.rows().len();
-    let mut pairs = SparseRows::zeroed(std::iter::repeat_n(count, points));
-    pairs.edit_rows(|(): &mut (), position, partners, values| {
-        let row = order.rows()[position];
-        let mut stream = random::stream(seed, "mid-near", row as usize);
+/// The first `len` rows of a ruler, among which mid-near partners are drawn.
+struct Pool<'a> {
+    ruler: &'a Ruler<'a>,
+    len: usize,
+    seed: u64,
+}
+
+impl Pool<'_> {
+    /// Fills the `partners` of `row`, which the ruler has at `place`. At most one of the pool `is_itself`.
+    fn draw(&self, row: u32, place: u32, is_itself: impl Fn(u32) -> bool, partners: &mut [u32]) {
+        let mut stream = random::stream(self.seed, "mid-near", row as usize);
         let (mut drawn, mut distances) = ([0; MID_NEAR_DRAWS], [0.0; MID_NEAR_DRAWS]);
-        for slot in 0..count {
-            let drawn = &mut drawn[..MID_NEAR_DRAWS.min(points - 1 - slot)];
-            random::fill_distinct(
-                drawn,
-                points,
-                |other| other == row || partners[..slot].contains(&other),
-                &mut stream,
-            );
-            ruler.measure(row, drawn, &mut distances);
+        for slot in 0..partners.len() {
+            let drawn = &mut drawn[..MID_NEAR_DRAWS.min(self.len - 1 - slot)];
+            let is_barred = |other| is_itself(other) || partners[..slot].contains(&other);
+            random::fill_distinct(drawn, self.len, is_barred, &mut stream);
+            self.ruler.measure(place, drawn, &mut distances);
             let keys = drawn
                 .iter()
                 .zip(distances)
@@ -94,8 +142,5 @@ fn mid_near(ruler: &Ruler, order: &RowOrder, count: usize, seed: u64) -> SparseR
                 keys.fold((u64::MAX, u64::MAX), |(first, second), key| (first.min(key), second.min(first.max(key))));
             partners[slot] = if drawn.len() > 1 { second } else { first } as u32;
         }
-        partners.iter_mut().for_each(|partner| *partner = order.positions()[*partner as usize]);
-        values.fill(1.0);
-    });
-    pairs
+    }
 }

@@ -1,5 +1,6 @@
 //! What a user can choose.
 
+use ndarray::Array2;
 use planiform_core::{Result, ensure};
 use planiform_eigen::Init;
 
@@ -37,6 +38,9 @@ planiform_knn::settings_with_search! {
     auto {
         /// Near pairs for each point: by default 10, or fewer for a tiny input. Raising it shows larger structures.
         neighbours: usize,
+        /// Each row's mid-near partners, if they were drawn [elsewhere](Self::mid_near_in_pool). With these and a graph,
+        /// the input's table serves only the start.
+        mid_near: Array2<u32>,
     }
 }
 

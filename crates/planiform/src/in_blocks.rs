@@ -53,8 +53,8 @@ impl Job {
         self.fit_sample.filter(|&count| count < rows)
     }
 
-    /// The rows that are fitted, in rising order.
-    pub(crate) fn draw(&self, rows: usize, seed: u64, watcher: &Watcher) -> Result<Vec<usize>> {
+    /// The numbers of those of `rows` rows that [`fit_sample`](Self::fit_sample) fits, in rising order.
+    pub fn draw(&self, rows: usize, seed: u64, watcher: &Watcher) -> Result<Vec<usize>> {
         let count = self.sample_size(rows).unwrap_or(rows);
         ensure!(count > 0, "a sample of 0 rows was asked for; ask for at least 1");
         watcher.note(&format!("fitting a random sample of {count} of the {rows} rows, and placing the rest"));

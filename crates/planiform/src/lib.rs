@@ -37,7 +37,7 @@ pub use planiform_core::{
     Watcher, Workers, simd::levels as simd_levels,
 };
 pub use planiform_core::{Features, Numbers, Origin, SparseMatrix, with_array};
-pub use planiform_eigen::{Axes, Coordinates, Init, Mds, Pca};
+pub use planiform_eigen::{Axes, Coordinates, Init, Mds, Pca, Scatter};
 pub use planiform_gradient::{self as gradient, Engine, Map, Run};
 pub use planiform_knn::{self as knn, Algorithm, Search};
 pub use planiform_pacmap::{self as pacmap, Pacmap};

@@ -1,7 +1,7 @@
 //! The fitted rows of a neighbour map, and their places.
 
 use ndarray::{Array2, ArrayView2};
-use planiform_core::{Element, Result, Table, Watcher, ensure};
+use planiform_core::{Element, Result, SparseRows, Table, Watcher, ensure};
 use planiform_eigen::Axes;
 use planiform_knn::{Locator, Search};
 
@@ -18,6 +18,9 @@ pub struct Atlas {
 }
 
 impl Atlas {
+    /// The fitted rows that have a say in a new row's place.
+    pub const NEIGHBOURS: usize = NEIGHBOURS;
+
     /// The atlas of a `layout` from any method, which has a row for each of `table`. It keeps a copy of the rows.
     pub fn new<T: Element>(table: Table<T>, layout: Array2<f32>, search: &Search) -> Result<Self> {
         let (rows, points) = (table.view().nrows(), layout.nrows());
@@ -35,6 +38,23 @@ impl Atlas {
     #[must_use]
     pub fn behind(self, axes: Option<Axes>) -> Self {
         Self { axes, ..self }
+    }
+
+    /// The places on `layout` of rows whose neighbours were found elsewhere. Each of `lists` has up to
+    /// [`NEIGHBOURS`](Self::NEIGHBOURS) rows of the layout and the distances to them, nearest first.
+    pub fn place_among(mut lists: SparseRows, layout: ArrayView2<f32>) -> Result<Array2<f32>> {
+        let points = layout.nrows();
+        ensure!(
+            (0..lists.len()).all(|row| (1..=NEIGHBOURS).contains(&lists.row(row).0.len()))
+                && lists.ids().iter().all(|&id| (id as usize) < points),
+            "each row needs 1 to {NEIGHBOURS} neighbours among the map's {points} rows"
+        );
+        // Only their ratios matter, and these are safe to square.
+        lists.edit_rows(|(): &mut (), _, _, distances| {
+            let farthest = distances[distances.len() - 1].max(f32::MIN_POSITIVE);
+            distances.iter_mut().for_each(|distance| *distance /= farthest);
+        });
+        settle::among(lists, layout.as_standard_layout().view())
     }
 
     /// The fitted rows' places.

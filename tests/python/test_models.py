@@ -63,3 +63,11 @@ def test_bad_files_are_named(rows, tmp_path):
         planiform.load(path)
     with pytest.raises(OSError, match="does not exist"):
         fitted.save(tmp_path / "nowhere/map.model")
+
+
+def test_a_sample_is_the_commands(estimator, rows, command):
+    np.save("rows.npy", rows)
+    command(estimator.__name__.lower(), "rows.npy", "--fit-sample", 40, "-o", "map.npy")
+    fitted = estimator(n_components=2, fit_sample=40)
+    np.testing.assert_array_equal(fitted.fit_transform(rows), np.load("map.npy")[:, :2])
+    assert "40 of the 90 rows" in fitted.notes_[0]

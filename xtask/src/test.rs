@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-use crate::{shell_at_root, venv};
+use crate::{root, shell_at_root, venv};
 
 pub(crate) fn run() -> Result<()> {
     let shell = shell_at_root()?;
@@ -42,10 +42,13 @@ fn test_python(shell: &Shell, python: &Path, options: &[&str]) -> Result<()> {
     let xtask = std::env::current_exe()?;
     let (library, folder) = (format!("{DLL_PREFIX}planiform_python{DLL_SUFFIX}"), xtask.with_file_name("python"));
     shell.remove_path(&folder)?;
-    let package = shell.create_dir(folder.join("planiform"))?;
-    shell.copy_file(xtask.with_file_name(library), package.join("_native.abi3.so"))?;
-    for source in shell.read_dir("crates/planiform-python/python/planiform")?.iter().filter(|path| path.is_file()) {
-        shell.copy_file(source, &package)?;
+    let sources = root().join("crates/planiform-python/python");
+    for part in ["planiform", "planiform/_dask"] {
+        let copy = shell.create_dir(folder.join(part))?;
+        for source in shell.read_dir(sources.join(part))?.iter().filter(|path| path.is_file()) {
+            shell.copy_file(source, &copy)?;
+        }
     }
+    shell.copy_file(xtask.with_file_name(library), folder.join("planiform/_native.abi3.so"))?;
     Ok(cmd!(shell, "{python} -m pytest --quiet tests/python {options...}").env("PYTHONPATH", folder).run()?)
 }

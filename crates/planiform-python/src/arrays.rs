@@ -6,7 +6,6 @@ use ndarray::{Array, Array2, ArrayView, ArrayView2, Dimension, Ix1, Ix2, RawArra
 use numpy::{IntoPyArray, PyArray, PyArrayMethods, PyUntypedArrayMethods};
 use planiform::{Error, Features, Graph, Numbers, Result, SparseMatrix, SparseRows};
 use planiform_core::ensure;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 /// An array in C order that stays alive, and is not copied, for as long as a computation holds this. That may be
@@ -24,11 +23,12 @@ impl<'py, T: numpy::Element, D: Dimension> FromPyObject<'_, 'py> for Lent<T, D> 
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let array = object.cast::<PyArray<T, D>>()?;
+        let mut array = object.cast::<PyArray<T, D>>()?.to_owned();
+        // One that came over a network may lie anywhere in a buffer.
         if !array.is_c_contiguous() || !array.is_aligned() {
-            return Err(PyValueError::new_err("the native module takes aligned arrays in C order"));
+            array = array.call_method1("copy", ("C",))?.cast_into()?;
         }
-        Ok(Self { view: array.as_raw_array(), _owner: array.to_owned().unbind() })
+        Ok(Self { view: array.as_raw_array(), _owner: array.unbind() })
     }
 }
 

@@ -37,6 +37,7 @@ macro_rules! with_method {
         }
     };
 }
+pub(crate) use with_method;
 
 impl<'py> FromPyObject<'_, 'py> for Method {
     type Error = PyErr;
@@ -49,7 +50,8 @@ impl<'py> FromPyObject<'_, 'py> for Method {
             "trimap" => Self::Trimap(filled!(Trimap::default(), items;
                 inliers, outliers, random_triplets, learning_rate, steps)),
             name => {
-                let pacmap = filled!(Pacmap::default(), items;
+                let given = items.get_item("mid_near")?.extract::<Option<Lent<u32>>>()?;
+                let pacmap = filled!(Pacmap::default().mid_near(given.map(|pairs| pairs.view().to_owned())), items;
                     neighbours, growing, mid_near_ratio, further_ratio, learning_rate, phases);
                 Self::Pacmap(if name == "localmap" { filled!(pacmap.local(true), items; local_radius) } else { pacmap })
             }
@@ -81,7 +83,7 @@ fn start(init: &Bound<PyAny>) -> PyResult<Init> {
 
 impl Method {
     /// With the settings that all methods share.
-    fn within(mut self, space: &Space, metric: Metric, watcher: Watcher) -> Result<Self> {
+    pub(crate) fn within(mut self, space: &Space, metric: Metric, watcher: Watcher) -> Result<Self> {
         let shared = (metric, space.algorithm()?, space.seed, watcher);
         with_method!(&mut self, own => (own.metric, own.search, own.seed, own.watcher) = shared);
         Ok(self)

@@ -17,7 +17,8 @@ use crate::arrays::{Made, Rows, with_view};
 use crate::monitor::Monitor;
 
 /// A model, which threads share and nothing changes.
-#[pyclass(frozen, module = "planiform._native")]
+#[derive(Clone)]
+#[pyclass(frozen, from_py_object, module = "planiform._native")]
 pub(crate) struct Model(pub(crate) Arc<planiform::Model>);
 
 impl Model {

@@ -29,6 +29,7 @@ struct Wishes {
     verbosity: usize,
     every: usize,
     kept_steps: Vec<usize>,
+    first_row: usize,
 }
 
 impl<'py> FromPyObject<'_, 'py> for Monitor<'py> {
@@ -130,7 +131,7 @@ impl<'py> Monitor<'py> {
         work: impl FnOnce(&Arc<Reporter>) -> Result<R> + Send + 'static,
     ) -> PyResult<R> {
         let (Self { object, wishes }, (events, inbox)) = (self, sync_channel(BACKLOG));
-        let workers = Workers::default().threads(wishes.threads);
+        let (workers, first_row) = (Workers::default().threads(wishes.threads), wishes.first_row);
         let (is_cancelled, step, is_due) = Default::default();
         let reporter = Arc::new(Reporter { wishes, events, is_cancelled, step, is_due });
         let farewell = Farewell(reporter.clone());
@@ -139,7 +140,11 @@ impl<'py> Monitor<'py> {
             workers.run(|| work(&farewell.0))?
         })?;
         serve(&object, inbox).inspect_err(|_| reporter.is_cancelled.store(true, Relaxed))?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(value_error)
+        let mut result = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        if let Err(Error::NotFinite { row, .. }) = &mut result {
+            *row += first_row;
+        }
+        result.map_err(value_error)
     }
 }
 

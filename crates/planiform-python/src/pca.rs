@@ -10,13 +10,13 @@ use crate::monitor::Monitor;
 use crate::space::Space;
 
 /// The model, each column's loadings and mean, and each axis's variance and share of all.
-type Fitted = (Model, Made<f32>, Made<f64, Ix1>, Made<f64, Ix1>, Made<f64, Ix1>);
+pub(crate) type Fitted = (Model, Made<f32>, Made<f64, Ix1>, Made<f64, Ix1>, Made<f64, Ix1>);
 
-fn settings(space: &Space, dims: usize, watcher: Watcher) -> Result<Pca> {
+pub(crate) fn settings(space: &Space, dims: usize, watcher: Watcher) -> Result<Pca> {
     Ok(Pca::default().dims(dims).metric(space.metric()?).seed(space.seed).watcher(watcher))
 }
 
-fn fitted(axes: Axes, names: Option<Vec<String>>) -> Fitted {
+pub(crate) fn fitted(axes: Axes, names: Option<Vec<String>>) -> Fitted {
     let (loadings, mean, variances, shares) = (axes.loadings(), axes.mean(), axes.variances(), axes.variance_shares());
     (Model::new("pca", Placer::Axes(axes), None, names), Made(loadings), mean.into(), variances.into(), shares.into())
 }

@@ -101,14 +101,13 @@ pub(crate) fn fit_som(
 /// A PNG of one `kind`. `marks` are the labels' title, the labels, and their rows' units, which are -1 for none.
 #[pyfunction]
 pub(crate) fn som_picture(
-    model: &Model,
+    model: Model,
     kind: String,
     hits: Vec<usize>,
     names: Vec<String>,
     marks: Option<(String, Vec<String>, Lent<i64, Ix1>)>,
     monitor: Monitor,
 ) -> PyResult<Vec<u8>> {
-    let model = Model(model.0.clone());
     monitor.run(move |_| {
         let (codebook, clusters) = model.codebook()?;
         let units = marks.iter().flat_map(|marks| marks.2.values()).map(|&unit| usize::try_from(unit).ok());

@@ -3,10 +3,11 @@
 use ndarray::{Array2, ArrayView2};
 use planiform::{Algorithm, Element, Error, Job, Metric, Origin, Preparation, Recipe, Result, Scale, Search};
 use planiform::{Table, Watcher};
+use planiform_core::Matrix;
 use pyo3::prelude::*;
 
 use crate::arrays::{Dense, Made, Rows, View, table, with_view};
-use crate::monitor::Monitor;
+use crate::monitor::{Monitor, value_error};
 
 /// The one of `choices` that has this name. Python has refused any other, in the words of its own arguments.
 pub(crate) fn named<T, const N: usize>(name: &str, choices: [(&str, T); N]) -> Result<T> {
@@ -14,15 +15,21 @@ pub(crate) fn named<T, const N: usize>(name: &str, choices: [(&str, T); N]) -> R
     found.map(|choice| choice.1).ok_or_else(|| Error::Invalid(format!("the native module knows no {name:?}")))
 }
 
+pub(crate) fn metric_named(name: &str) -> Result<Metric> {
+    use Metric::*;
+    named(name, [("euclidean", Euclidean), ("cosine", Cosine), ("correlation", Correlation), ("manhattan", Manhattan)])
+}
+
 /// The settings that every call has.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub(crate) struct Space {
-    metric: String,
+    pub(crate) metric: String,
     search: String,
     pub(crate) seed: u64,
     pca: Option<usize>,
     max_memory: Option<u64>,
+    fit_sample: Option<usize>,
 }
 
 /// Dense rows for a method, and what is left to do on them.
@@ -50,12 +57,7 @@ impl Ready {
 
 impl Space {
     pub(crate) fn metric(&self) -> Result<Metric> {
-        use Metric::*;
-        let name = if self.metric == "precomputed" { "euclidean" } else { &self.metric };
-        named(
-            name,
-            [("euclidean", Euclidean), ("cosine", Cosine), ("correlation", Correlation), ("manhattan", Manhattan)],
-        )
+        metric_named(if self.metric == "precomputed" { "euclidean" } else { &self.metric })
     }
 
     pub(crate) fn algorithm(&self) -> Result<Algorithm> {
@@ -68,7 +70,7 @@ impl Space {
     }
 
     pub(crate) fn job(&self) -> Job {
-        Job::default().pca(self.pca).max_memory(self.max_memory)
+        Job::default().pca(self.pca).max_memory(self.max_memory).fit_sample(self.fit_sample)
     }
 
     /// The numbers as rows or as distances, whichever the metric says that they are.
@@ -97,10 +99,21 @@ impl Space {
     }
 }
 
-/// Refuses rows that are not all finite numbers.
+/// Refuses rows that are not all finite numbers or allowed gaps, and returns their largest magnitude.
 #[pyfunction]
-pub(crate) fn check_rows(rows: Dense, monitor: Monitor) -> PyResult<()> {
-    monitor.run(move |_| with_view!(rows.view(), rows => planiform_core::Matrix::new(rows, "the input").map(drop)))
+pub(crate) fn check_rows(rows: Dense, allows_gaps: bool, monitor: Monitor) -> PyResult<f64> {
+    monitor.run(move |_| {
+        with_view!(rows.view(), rows => {
+            let check = if allows_gaps { Matrix::with_gaps } else { Matrix::new };
+            check(rows, "the input").map(|matrix| matrix.largest_magnitude())
+        })
+    })
+}
+
+/// Refuses a `count` of neighbours that `points` rows cannot supply.
+#[pyfunction]
+pub(crate) fn check_count(count: usize, points: usize) -> PyResult<()> {
+    planiform::knn::check_count(count, points).map_err(value_error)
 }
 
 /// Each row's `count` nearest others, and its distances to them.

@@ -5,12 +5,14 @@
 >>> planiform.TSNE(perplexity=20).fit_transform(rows).shape
 (200, 2)
 
-The estimators are TSNE, PaCMAP, LocalMAP, UMAP, TriMap, PCA and SOM. They share these arguments.
+The estimators are TSNE, PaCMAP, LocalMAP, UMAP, TriMap, PCA and SOM. They take arrays, frames, sparse matrices and
+Dask arrays, and share these arguments.
 
 random_state : with the input and the other arguments, it decides every byte of the result. None is a fixed seed.
 n_jobs : the threads, which change no result. None and -1 are all cores, -2 is all but one, and so on.
 verbose : 1 prints the stages and the notes, and 2 also each automatic choice and the loss.
 max_memory : a fit that needs more bytes than this is refused before it starts. None is all that the machine has.
+fit_sample : fits so many rows, drawn at random, and places the rest.
 
 Those that map neighbours also have these.
 

@@ -83,6 +83,7 @@ def space(metric: object, search: object, pca: object, random_state: object, max
         "seed": seed(random_state),
         "pca": optional(whole, "pca", pca),
         "max_memory": optional(whole, "max_memory", max_memory),
+        "fit_sample": None,
     }
 
 

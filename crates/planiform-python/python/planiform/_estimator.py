@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from . import _arguments as check
 from . import _native
-from ._input import Data, Rows, as_rows, column_names, is_instance
+from ._input import Data, as_rows, column_names, is_instance, leading
+from ._model import place
 from ._monitor import Monitor
 
 E = TypeVar("E", bound="Estimator")
@@ -32,6 +33,7 @@ class Estimator(ABC):
     n_jobs: int | None = None
     verbose: int = 0
     max_memory: int | None = None
+    fit_sample: int | None = None
 
     n_features_in_: int = fitted()
     feature_names_in_: NDArray[np.object_] = fitted()
@@ -119,7 +121,8 @@ class Estimator(ABC):
         return Monitor.of(self._TITLE, self.n_jobs, self.verbose)
 
     def _space(self, metric: object, search: object = "auto", pca: object = None) -> dict[str, Any]:
-        return check.space(metric, search, pca, self.random_state, self.max_memory)
+        sample = check.optional(check.whole, "fit_sample", self.fit_sample)
+        return check.space(metric, search, pca, self.random_state, self.max_memory) | {"fit_sample": sample}
 
     def _keep(self, X: Data, columns: int, dims: int, model: _native.Model | None, monitor: Monitor) -> None:
         """Records a fit of `X`, in the place of any earlier one."""
@@ -143,7 +146,7 @@ class Estimator(ABC):
             )
         return self._model
 
-    def _checked(self, X: Data) -> Rows:
+    def _checked(self, X: Data) -> Data:
         """New rows, which must have the fitted columns."""
         self._placer()
         names, known = column_names(X), getattr(self, "feature_names_in_", None)
@@ -159,12 +162,11 @@ class Estimator(ABC):
             )
         return rows
 
-    def _place(self, rows: Rows) -> Data:
-        return np.ascontiguousarray(self._table(rows)[:, : self._dims])
+    def _place(self, rows: Data) -> Data:
+        return leading(self._table(rows), self._dims)
 
-    def _table(self, rows: Rows) -> Data:
-        """The coordinates, and then the model's extra columns."""
-        return self._placer().transform(rows, Monitor.of(self._TITLE, self.n_jobs))
+    def _table(self, rows: Data) -> Data:
+        return place(self._placer(), rows, Monitor.of(self._TITLE, self.n_jobs))
 
     def _output(self, layout: Data, X: Data) -> Any:
         sklearn = sys.modules.get("sklearn")
@@ -172,6 +174,7 @@ class Estimator(ABC):
         container = getattr(self, "_sklearn_output_config", {}).get("transform", usual)
         if container == "default":
             return layout
+        layout = np.asarray(layout)
         frame, names = importlib.import_module(container).DataFrame, list(self.get_feature_names_out())
         if container == "polars":
             return frame(layout, schema=names, orient="row")

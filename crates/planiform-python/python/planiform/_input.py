@@ -1,5 +1,6 @@
 """From a user's array, list, frame or sparse matrix to what the native module takes."""
 
+import importlib
 import sys
 from typing import Any, NamedTuple, TypeAlias
 
@@ -21,6 +22,7 @@ class Csr(NamedTuple):
     shape: tuple[int, int]
 
 
+# What the native module takes.
 Rows: TypeAlias = Dense | Csr
 
 
@@ -44,8 +46,27 @@ def column_names(data: Data) -> list[str] | None:
     return None
 
 
-def as_rows(data: Data) -> Rows:
+def is_dask(data: Data) -> bool:
+    return is_instance(data, "dask.array", "Array")
+
+
+def engine(rows: Data) -> Any:
+    """The module that fits these rows."""
+    return importlib.import_module("._dask" if is_dask(rows) else "._native", __package__)
+
+
+def as_rows(data: Data) -> Data:
+    """`Rows`, or a Dask array, which stays where it is."""
+    if is_instance(data, "dask.dataframe", "DataFrame"):
+        raise ValueError("the input is a Dask frame; give frame.to_dask_array(lengths=True)")
+    if is_dask(data):
+        return engine(data).as_blocks(data)
     return as_csr(data) if is_sparse(data) else as_dense(data)
+
+
+def leading(table: Data, columns: int) -> Data:
+    """The first columns of an array, in memory of their own."""
+    return table if table.shape[1] == columns else table[:, :columns].copy()
 
 
 def as_dense(data: Data, what: str = "the input") -> Dense:

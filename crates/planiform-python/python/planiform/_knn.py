@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arguments as check
-from . import _native
-from ._input import Data, Rows, as_rows
+from ._input import Data, Rows, as_rows, engine, is_dask
 from ._monitor import Monitor
 
 
@@ -22,7 +21,7 @@ class Neighbours(NamedTuple):
         from scipy.sparse import csr_matrix
 
         rows, count = self.indices.shape
-        parts = (self.distances.ravel(), self.indices.ravel(), np.arange(rows + 1) * count)
+        parts = (np.asarray(self.distances).ravel(), np.asarray(self.indices).ravel(), np.arange(rows + 1) * count)
         return csr_matrix(parts, shape=(rows, rows), copy=True)
 
 
@@ -41,11 +40,15 @@ def knn(
     """The `k` nearest other rows of each row of `X`. The other arguments are those of the estimators."""
     settings = check.space(metric, search, pca, random_state, max_memory)
     monitor = Monitor.of("knn", n_jobs, verbose)
-    return Neighbours(*_native.knn(settings, table(X, settings), check.whole("k", k), monitor))
+    rows = as_rows(X) if is_dask(X) and metric != "precomputed" else table(X, settings)
+    return Neighbours(*engine(rows).knn(settings, rows, check.whole("k", k), monitor))
 
 
 def table(X: Data, settings: dict[str, Any]) -> Rows:
-    rows = as_rows(X)
+    """Rows or distances in this process."""
+    if is_dask(X):
+        raise ValueError("this would gather the Dask array in one place; give X.compute(), or a sample of its rows")
+    rows: Rows = as_rows(X)
     if settings["metric"] == "precomputed" and not isinstance(rows, np.ndarray):
         raise ValueError("sparse distances leave out most pairs, and this needs them all; give the rows themselves")
     return rows

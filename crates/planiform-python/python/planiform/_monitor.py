@@ -24,6 +24,8 @@ class Monitor:
     # The steps whose layouts are kept.
     kept_steps: list[int] = field(default_factory=list)
     kept: dict[int, Layout] = field(default_factory=dict)
+    # The rows of a Dask array that come before those of this call, for its errors to count from.
+    first_row: int = 0
     notes: list[str] = field(default_factory=list)
 
     @classmethod

@@ -11,7 +11,7 @@ import numpy as np
 from . import _arguments as check
 from . import _native
 from ._estimator import Estimator, fitted
-from ._input import Csr, Data, Dense, Layout, as_dense, as_layout, as_rows, column_names
+from ._input import Csr, Data, Dense, Layout, as_dense, as_layout, as_rows, column_names, engine, is_dask
 from ._monitor import Callback, Monitor
 
 M = TypeVar("M", bound="PairedMap")
@@ -66,7 +66,9 @@ class NeighbourMap(Estimator):
         space = self._space(metric if is_own else "precomputed", self.search, self._axes())
         method: dict[str, Any] = self._settings(points) | {"init": self._start(init)}
         result: tuple[Layout, float, int, _native.Model | None]
-        if not is_own:
+        if is_dask(rows):
+            result = engine(rows).fit_table(space, method, rows, graph, None, monitor)
+        elif not is_own:
             distances = _distances(X, metric, parameters or {})
             result = (*_native.fit_table(space, method, distances, graph, None, monitor)[:-1], None)
         elif metric != "precomputed" or not isinstance(rows, Csr):
@@ -129,7 +131,7 @@ class PairedMap(NeighbourMap):
 def _distances(X: Data, metric: AnyMetric, parameters: Mapping[str, Any]) -> Dense:
     """All distances between the rows, by one of SciPy's metrics or by a function of two rows."""
     rows = as_dense(X)
-    _native.check_rows(rows, Monitor())
+    _native.check_rows(rows, False, Monitor())
     if len(rows) > MOST_ROWS_BY_SCIPY:
         raise ValueError(
             f"the metric {metric!r} measures every pair, for up to {MOST_ROWS_BY_SCIPY} rows, and the input has "

@@ -29,7 +29,7 @@ class PaCMAP(PairedMap):
     apply_pca : replaces rows of over 100 columns by that many principal components.
     intermediate : makes `fit_transform` return the maps after the `intermediate_snapshots` steps, stacked.
     save_tree : either value; a fitted model can always place rows.
-    search, pca, callback, callback_every, random_state, n_jobs, verbose, max_memory : see `planiform`.
+    search, pca, callback, callback_every, random_state, n_jobs, verbose, max_memory, fit_sample : see `planiform`.
 
     Attributes
     ----------
@@ -105,6 +105,7 @@ class PaCMAP(PairedMap):
             "further_ratio": check.real("FP_ratio", self.FP_ratio),
             "learning_rate": check.real("lr", self.lr),
             "phases": self._phases(),
+            "mid_near": None,
         }
 
 

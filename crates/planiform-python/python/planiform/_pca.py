@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _arguments as check
-from . import _native
 from ._estimator import Estimator, fitted
-from ._input import Data, Layout, as_dense, as_rows, column_names
+from ._input import Data, Layout, as_dense, as_rows, column_names, engine
 
 
 @dataclass(eq=False, repr=False)
@@ -25,7 +24,7 @@ class PCA(Estimator):
     metric : "euclidean"; or "cosine" or "correlation", under which rows are brought to unit length first.
     copy : either value; the input is never changed.
     svd_solver : must be "auto".
-    random_state, n_jobs, verbose, max_memory : see `planiform`.
+    random_state, n_jobs, verbose, max_memory, fit_sample : see `planiform`.
 
     Attributes
     ----------
@@ -77,7 +76,7 @@ class PCA(Estimator):
         points, columns = rows.shape
 
         def fit(dims: int) -> Any:
-            return _native.fit_pca(space, dims, rows, column_names(X), monitor)
+            return engine(rows).fit_pca(space, dims, rows, column_names(X), monitor)
 
         is_count = share is None and self.n_components is not None
         dims = check.whole("n_components", self.n_components) if is_count else max(min(points, columns), 1)

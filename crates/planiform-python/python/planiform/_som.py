@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _arguments as check
 from . import _native
 from ._estimator import Estimator, fitted
-from ._input import Data, Layout, as_dense, as_rows, column_names
+from ._input import Csr, Data, Layout, as_dense, as_rows, column_names, engine, leading
 from ._picture import Picture
 from ._review import text_column
 
@@ -32,7 +32,7 @@ class SOM(Estimator):
     init : "pca", "random" for rows drawn at random, or an array with a row for each unit.
     keep_outliers : trains on values over 100 times farther out than most as they are, instead of drawing them in.
     pca : the principal components that stand for sparse rows: 50 by default, and 0 keeps the columns.
-    random_state, n_jobs, verbose, max_memory : see `planiform`.
+    random_state, n_jobs, verbose, max_memory, fit_sample : see `planiform`.
 
     Attributes
     ----------
@@ -101,15 +101,15 @@ class SOM(Estimator):
     def _fit(self, X: Data, y: object) -> Data:
         space = self._space(check.choice("metric", self.metric, ("euclidean", "cosine")), pca=self.pca)
         rows, monitor = as_rows(X), self._monitor()
-        if space["pca"] and not isinstance(rows, tuple):
+        if space["pca"] and not isinstance(rows, Csr):
             raise ValueError("a SOM's pca is for sparse rows; put planiform.PCA before it in a pipeline")
-        units, tally, table = _native.fit_som(space, self._settings(), rows, column_names(X), monitor)
+        units, tally, table = engine(rows).fit_som(space, self._settings(), rows, column_names(X), monitor)
         model, sides, weights, heights, clusters = units
         self._keep(X, rows.shape[1], len(sides), model, monitor)
         self.grid_, self.codebook_, self.u_matrix_ = tuple(sides), weights, heights
         self.clusters_ = None if clusters is None else clusters.astype(np.int64)
-        self.hits_, self.quantisation_error_, self.topographic_error_ = tally[0].astype(np.int64), *tally[1:]
-        self.embedding_, self.labels_ = table[:, : self._dims].copy(), self._labels(table)
+        self.hits_, (self.quantisation_error_, self.topographic_error_) = tally[0].astype(np.int64), tally[1:]
+        self.embedding_, self.labels_ = leading(table, self._dims), self._labels(table)
         return self.embedding_
 
     def _settings(self) -> dict[str, Any]:
@@ -144,14 +144,19 @@ class SOM(Estimator):
 
     def _units(self, places: Data) -> Data:
         strides = np.cumprod([1, *self.grid_[:-1]])
-        return np.nan_to_num((places * strides).sum(axis=1), nan=-1).astype(np.int64)
+        return _numbered((places * strides).sum(axis=1))
 
     def _labels(self, table: Data) -> Data:
         if self.clusters_ is None:
             return self._units(table[:, : self._dims])
-        return np.nan_to_num(table[:, -1], nan=-1).astype(np.int64)
+        return _numbered(table[:, -1])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _numbered(values: Data) -> Data:
+    """Whole numbers, with -1 for NaN."""
+    return np.fmax(values, -1).astype(np.int64)

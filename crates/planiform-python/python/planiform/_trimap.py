@@ -24,7 +24,7 @@ class TriMap(PairedMap):
     knn_tuple : `(indices, distances)` in place of the search, such as `planiform.knn` returns.
     apply_pca : replaces rows of over 100 columns by that many principal components.
     triplets, weights, weight_temp, opt_method, return_seq : must be as they are by default.
-    search, pca, callback, callback_every, random_state, n_jobs, verbose, max_memory : see `planiform`.
+    search, pca, callback, callback_every, random_state, n_jobs, verbose, max_memory, fit_sample : see `planiform`.
 
     Attributes
     ----------

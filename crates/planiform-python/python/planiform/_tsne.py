@@ -38,7 +38,7 @@ class TSNE(NeighbourMap):
     angle : the tree's cell width over distance. Giving one chooses the tree.
     exaggeration : the factor on the attraction after the first steps. Raising it widens the gaps between clusters.
     dof : the kernel's degrees of freedom. Fewer than 1 split clusters more finely.
-    search, pca, callback, callback_every, random_state, n_jobs, verbose, max_memory : see `planiform`.
+    search, pca, callback, callback_every, random_state, n_jobs, verbose, max_memory, fit_sample : see `planiform`.
 
     Attributes
     ----------

@@ -28,7 +28,7 @@ class UMAP(NeighbourMap):
     low_memory : either value; the search always works in tiles.
     output_metric, set_op_mix_ratio, local_connectivity, repulsion_strength, a, b, unique, densmap : must be as they
         are by default.
-    search, pca, callback, callback_every, random_state, n_jobs, verbose, max_memory : see `planiform`.
+    search, pca, callback, callback_every, random_state, n_jobs, verbose, max_memory, fit_sample : see `planiform`.
 
     Attributes
     ----------

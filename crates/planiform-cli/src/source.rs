@@ -157,7 +157,7 @@ impl InputOptions {
         if let Some(labels) = self.read_labels(rows, table.ids.as_ref(), watcher)? {
             table.set_labels(labels);
         }
-        watcher.note(&format!("read {}", table.summary_for(rows)));
+        watcher.note(&format!("read {}", table.summary(rows)));
         table.notes.iter().for_each(|note| watcher.note(note));
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::{Result, ensure};
 
 /// The most units in a grid.
-pub const MAX_UNITS: usize = 1_000_000;
+const MAX_UNITS: usize = 1_000_000;
 /// The most units along one axis: smoothing a line takes time in proportion to the square of its length.
 const MAX_SIDE: usize = 10_000;
 
@@ -118,7 +118,7 @@ impl Grid {
     }
 
     /// The distance between two units' centres.
-    pub fn distance(&self, a: usize, b: usize) -> f64 {
+    fn distance(&self, a: usize, b: usize) -> f64 {
         self.gaps(a, b).iter().map(|gap| gap * gap).sum::<f64>().sqrt()
     }
 

@@ -43,7 +43,7 @@ pub use error::{Error, Result, ensure_positive};
 pub use features::{Features, Numbers, Origin, SparseMatrix};
 pub use frame::{Frame, HEADROOM};
 pub use graph::Graph;
-pub use grid::{Grid, Lattice, MAX_UNITS};
+pub use grid::{Grid, Lattice};
 pub use input::{Input, Table};
 pub use limits::{MAX_DIMS, check_dims, check_narrowing, check_square};
 pub use matrix::{Element, MAX_ROWS, Matrix};

@@ -38,11 +38,6 @@ impl Scatter {
         (columns as u64).saturating_pow(2).saturating_mul(48)
     }
 
-    /// The number of rows.
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
     /// Takes in other rows. Merge in a fixed order for repeatable bytes.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         if self.rows == 0 {

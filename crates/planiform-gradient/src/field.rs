@@ -118,7 +118,7 @@ impl Field {
     }
 
     /// The number of blocks of 16 points.
-    pub fn blocks(&self) -> usize {
+    pub(crate) fn blocks(&self) -> usize {
         self.len.div_ceil(LANES)
     }
 

@@ -88,7 +88,7 @@ impl Stepper {
     }
 
     /// Writes to `ahead` where `momentum` alone would take `layout`.
-    pub fn look_ahead(&self, momentum: f32, layout: &Field, ahead: &mut Field) {
+    pub(crate) fn look_ahead(&self, momentum: f32, layout: &Field, ahead: &mut Field) {
         let (now, velocity) = (layout.lines().as_flattened(), self.velocity.lines().as_flattened());
         let values = ahead.lines_mut().as_flattened_mut().iter_mut().zip(now).zip(velocity);
         vectorized!(_ => values.for_each(|((ahead, now), velocity)| *ahead = now + momentum * velocity));

@@ -131,7 +131,7 @@ impl Table {
     }
 
     /// The memory that the features and the text take.
-    pub fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         self.features.bytes() + self.text_bytes()
     }
 
@@ -140,13 +140,8 @@ impl Table {
         self.text().map(|column| text_bytes(&column.values)).sum()
     }
 
-    /// One line that says what is used.
-    pub fn summary(&self) -> String {
-        self.summary_for(self.features.dim().0)
-    }
-
-    /// The same for an input of `rows` rows, of which this table is a block.
-    pub fn summary_for(&self, rows: usize) -> String {
+    /// One line that says what is used of an input of `rows` rows, of which this table may be just a block.
+    pub fn summary(&self, rows: usize) -> String {
         const SHOWN: usize = 6;
         let features = self.features.dim().1;
         let shown = |names: Vec<&String>| {

@@ -36,12 +36,12 @@ impl Nearest {
     }
 
     /// The neighbours for each row.
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.count
     }
 
     /// The neighbours of one row.
-    pub fn of(&self, row: usize) -> &[u32] {
+    pub(crate) fn of(&self, row: usize) -> &[u32] {
         &self.ids[row * self.count..][..self.count]
     }
 

@@ -49,23 +49,6 @@ impl Placement {
         Ok(())
     }
 
-    /// Each row's best unit (`u32::MAX` for none) and distance, and how many rows' two best units are not adjacent.
-    pub fn into_parts(self) -> (Vec<u32>, Vec<f32>, usize) {
-        (self.units, self.distances, self.tally.torn)
-    }
-
-    /// The reverse of [`into_parts`](Self::into_parts).
-    pub fn from_parts(grid: Grid, units: Vec<u32>, distances: Vec<f32>, torn: usize) -> Result<Self> {
-        ensure!(
-            units.len() == distances.len()
-                && units.iter().all(|&unit| unit == NO_UNIT || (unit as usize) < grid.units()),
-            "these units and distances are not those of rows on a grid of {grid}"
-        );
-        let placed = || units.iter().zip(&distances).filter(|(unit, _)| **unit != NO_UNIT);
-        let tally = Tally { placed: placed().count(), distance: placed().map(|(_, &far)| f64::from(far)).sum(), torn };
-        Ok(Self { grid, units, distances, tally })
-    }
-
     pub(crate) fn new<T: Element>(codebook: &Codebook, matrix: &Matrix<T>, watcher: &Watcher) -> Result<Self> {
         let (grid, space) = (codebook.grid, &codebook.space);
         let search = Search::new(&codebook.weights, space)?;

@@ -94,7 +94,7 @@ impl Run {
     }
 
     /// The radius of the next update.
-    pub fn radius(&self) -> f64 {
+    fn radius(&self) -> f64 {
         self.radii.at(self.epoch.min(self.epochs - 1), self.epochs)
     }
 

@@ -1,8 +1,8 @@
 //! Rows that come in blocks give the map of the same rows in memory.
 
 use ndarray::{Array2, Axis};
-use planiform_core::{Blocks, Metric, Result, TakeBlock, Watcher};
-use planiform_som::{Init, Placement, Rule, Som, Sums};
+use planiform_core::{Blocks, Metric, Result, TakeBlock};
+use planiform_som::{Init, Rule, Som, Sums};
 
 use crate::{assert_close, blobs, with_gaps};
 
@@ -50,9 +50,5 @@ fn sums_and_placements_travel_as_plain_values() {
     let whole = som.fit(rows.view()).unwrap();
     assert_close(&run.codebook().weights(), &whole.codebook.weights(), "merged sums");
 
-    let (units, distances, torn) = whole.codebook.place(rows.view(), &Watcher::default()).unwrap().into_parts();
-    let rebuilt = Placement::from_parts(*whole.codebook.grid(), units, distances, torn).unwrap();
-    assert_eq!(rebuilt.hits(), whole.placement.hits());
-    assert!((rebuilt.quantisation_error() - whole.placement.quantisation_error()).abs() < 1e-9);
     assert!(Sums::from_values(&[2.0, 2.0, 0.0]).is_err() && som.start_from(rows.view(), 9000, 0.0).is_err());
 }

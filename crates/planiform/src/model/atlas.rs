@@ -36,7 +36,7 @@ impl Atlas {
 
     /// The same atlas, whose rows were scores along `axes`, for rows that have the columns themselves.
     #[must_use]
-    pub fn behind(self, axes: Option<Axes>) -> Self {
+    pub(crate) fn behind(self, axes: Option<Axes>) -> Self {
         Self { axes, ..self }
     }
 

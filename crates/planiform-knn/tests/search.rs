@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use ndarray::{Array2, ArrayView1, s};
 use planiform_core::{Error, Progress, SparseRows, Watcher, Workers, random, simd};
-use planiform_knn::{Algorithm, MIN_RECALL, Metric, Search, from_distances, from_lists, graph};
+use planiform_knn::{Algorithm, Locator, MIN_RECALL, Metric, Nearby, Search, from_distances, from_lists, graph};
 use proptest::prelude::*;
 
 const METRICS: [Metric; 4] = [Metric::Euclidean, Metric::Cosine, Metric::Correlation, Metric::Manhattan];
@@ -251,4 +251,42 @@ proptest! {
         }
         prop_assert!(recall(&rows, Metric::Euclidean, &lists(&rows, k, Metric::Euclidean, Algorithm::Approximate)) >= 0.95);
     }
+}
+
+#[test]
+fn a_locator_finds_the_neighbours_of_other_rows_whatever_their_batch() {
+    for (len, columns) in [(40, 3), (6000, 12), (6000, 40)] {
+        let mut all = surface(len + 100, columns);
+        all.row_mut(len + 1).fill(0.0);
+        let (rows, others) = all.view().split_at(ndarray::Axis(0), len);
+        for metric in METRICS {
+            let locator = Locator::new(rows, 10, &Search::default().metric(metric)).unwrap();
+            let Nearby { lists, unit } = locator.nearest(others, &Watcher::default()).unwrap();
+            let mut found = 0;
+            for (query, other) in others.outer_iter().enumerate() {
+                let mut truth: Vec<f64> = rows.outer_iter().map(|row| distance(metric, other, row)).collect();
+                for (&id, &given) in lists.row(query).0.iter().zip(lists.row(query).1) {
+                    let wanted = truth[id as usize];
+                    assert!((f64::from(given) * unit - wanted).abs() < 1e-5 * (1.0 + wanted), "{metric:?}");
+                }
+                let tenth = *truth.select_nth_unstable_by(9, f64::total_cmp).1;
+                found += lists.row(query).1.iter().filter(|&&given| f64::from(given) * unit < tenth + 1e-5).count();
+            }
+            assert!(found as f64 >= MIN_RECALL * 1000.0, "{metric:?}, {len} x {columns}: {found}");
+            let alone = locator.nearest(others.slice(s![7..8, ..]), &Watcher::default()).unwrap();
+            assert_eq!(alone.lists.row(0), lists.row(7));
+        }
+    }
+}
+
+#[test]
+fn a_locator_gives_each_of_its_own_rows_the_first_that_equals_it() {
+    let distinct = normal(5000, 40);
+    let first = |row: usize| if row % 3 == 2 { row % 300 / 3 * 3 } else { row };
+    let rows = Array2::from_shape_fn(distinct.dim(), |(row, column)| distinct[(first(row), column)]);
+    let locator = Locator::new(rows.view(), 4, &Search::default()).unwrap();
+    let lists = locator.nearest(rows.view(), &Watcher::default()).unwrap().lists;
+    assert!((0..5000).all(|row| (lists.row(row).0[0] as usize, lists.row(row).1[0]) == (first(row), 0.0)));
+    let far = locator.nearest(Array2::from_elem((1, 40), 1e300).view(), &Watcher::default()).unwrap();
+    assert!(far.lists.values().iter().all(|distance| distance.is_finite()));
 }

@@ -4,6 +4,7 @@ mod browser;
 mod checkpoints;
 mod large;
 mod maps;
+mod models;
 mod refusals;
 mod reviews;
 mod som;

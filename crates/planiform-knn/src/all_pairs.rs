@@ -18,32 +18,36 @@ const FIRST_CELLS: usize = 24;
 pub(crate) fn scan(index: &Index, lists: &mut Lists, watcher: &Watcher) -> Result<()> {
     let count = index.cells.len();
     let empty = |cell| {
-        let mut shortlists = index.shortlists();
+        let mut shortlists = index.shortlists().tight();
         shortlists.reset(index.cells.span(cell).len());
         Mutex::new(shortlists)
     };
     let shortlists: Vec<Mutex<Shortlists>> = (0..count).into_par_iter().map(empty).collect();
     let lock = |cell: usize| shortlists[cell].lock().expect("no scan panics");
     watcher.stage("neighbours", count * (count + 1) / 2 + count);
-    let meet_all = |pairs: &[[usize; 2]]| {
-        pairs.par_iter().try_for_each_init(Aligned::default, |scratch, &[low, high]| {
-            let (mut own, mut other) = (lock(low), (high > low).then(|| lock(high)));
-            meet(index, (low, &mut own), (high, other.as_deref_mut()), scratch);
-            watcher.done(1)
-        })
+    let meet_pair = |scratch: &mut Aligned<f32>, [low, high]: [usize; 2]| {
+        let (mut own, mut other) = (lock(low), (high > low).then(|| lock(high)));
+        meet(index, (low, &mut own), (high, other.as_deref_mut()), scratch);
+        watcher.done(1)
     };
     // Near cells meet first. They tighten the bounds, so that few of the other pairs pass.
     let all: Vec<u32> = (0..count as u32).collect();
     let (nearby, mut met) = (nearest_centres(&index.cells.centres, &all, &all, FIRST_CELLS), HashSet::new());
     for rank in 0..FIRST_CELLS.min(count) {
         let pairs = nearby.iter().map(|nearby| nearby[rank] as usize).enumerate().map(|(a, b)| [a.min(b), a.max(b)]);
-        meet_all(&pairs.filter(|&pair| met.insert(pair)).collect::<Vec<_>>())?;
+        let pairs: Vec<[usize; 2]> = pairs.filter(|&pair| met.insert(pair)).collect();
+        pairs.into_par_iter().try_for_each_init(Aligned::default, meet_pair)?;
     }
-    for gap in 0..count {
-        meet_all(&(0..count - gap).map(|low| [low, low + gap]).filter(|pair| !met.contains(pair)).collect::<Vec<_>>())?;
-    }
-    index.share(lists).enumerate().try_for_each(|(cell, lists)| {
-        index.finish(cell, &mut lock(cell), lists);
+    // One cell stays in cache while it meets all the later ones.
+    (0..count).into_par_iter().with_max_len(1).try_for_each_init(Aligned::default, |scratch, low| {
+        (low..count)
+            .map(|high| [low, high])
+            .filter(|pair| !met.contains(pair))
+            .try_for_each(|pair| meet_pair(scratch, pair))
+    })?;
+    // Each cell's shortlists are freed as its part of the graph is first touched.
+    index.share(lists).zip(shortlists).enumerate().try_for_each(|(cell, (lists, shortlists))| {
+        index.finish(cell, &mut shortlists.into_inner().expect("no scan panics"), lists);
         watcher.done(1)
     })
 }

@@ -46,12 +46,8 @@ struct Scale {
     excess: i32,
 }
 
-/// One cell's panels, and for each place in them the step and the squared length.
-struct Packed {
-    panels: Aligned<u32>,
-    steps: Vec<f32>,
-    squares: Vec<f32>,
-}
+/// One cell's panels. Each ends in two more lines: the bits of its rows' steps, and of their squared lengths.
+type Packed = Aligned<u32>;
 
 impl ByteRows {
     pub(crate) fn new(points: &Points, cells: &Cells) -> Self {
@@ -95,16 +91,16 @@ impl Rounded {
     }
 
     fn pack(&self, span: Range<usize>) -> Packed {
-        let places = tile::padded(span.len());
-        let mut packed = Packed {
-            panels: Aligned::zeroed(places * self.words),
-            steps: vec![0.0; places],
-            squares: vec![f32::INFINITY; places],
-        };
-        for (place, position) in span.enumerate() {
-            let lines = &mut packed.panels.as_chunks_mut::<PANEL>().0[place / PANEL * self.words..];
-            lines.iter_mut().zip(self.row(position)).for_each(|(line, word)| line[place % PANEL] = word ^ 0x8080_8080);
-            (packed.steps[place], packed.squares[place]) = (self.scales[position].step, self.scales[position].square);
+        let mut packed = Aligned::zeroed(tile::padded(span.len()) * (self.words + 2));
+        for (panel, first) in packed.as_chunks_mut().0.chunks_exact_mut(self.words + 2).zip(span.clone().step_by(PANEL))
+        {
+            let (lines, [steps, squares]) = panel.split_last_chunk_mut().expect("a panel has its two last lines");
+            *squares = [f32::INFINITY.to_bits(); PANEL];
+            for (place, position) in (first..span.end).take(PANEL).enumerate() {
+                lines.iter_mut().zip(self.row(position)).for_each(|(line, word)| line[place] = word ^ 0x8080_8080);
+                let Scale { step, square, .. } = self.scales[position];
+                (steps[place], squares[place]) = (step.to_bits(), square.to_bits());
+            }
         }
         packed
     }
@@ -119,20 +115,30 @@ impl Rounded {
 
     #[inline(always)]
     fn fill<S: Simd>(&self, simd: S, items: [usize; BATCH], cell: &Packed, out: &mut [f32]) {
-        let queries = items.map(|item| self.row(item));
-        for (index, panel) in cell.panels.as_chunks::<PANEL>().0.chunks_exact(self.words).enumerate() {
+        let (mut queries, mut scales) = ([self.row(items[0]); BATCH], [self.scales[items[0]]; BATCH]);
+        for query in 1..BATCH {
+            (queries[query], scales[query]) = (self.row(items[query]), self.scales[items[query]]);
+        }
+        let panels = cell.as_chunks::<PANEL>().0.chunks_exact(self.words + 2);
+        let (count, out) = (panels.len(), out.as_chunks_mut::<PANEL>().0);
+        for (index, panel) in panels.enumerate() {
+            let Some((panel, [steps, squares])) = panel.split_last_chunk() else { return };
             let products = products(simd, queries, panel);
-            for (query, products) in products.iter().enumerate() {
-                let own = self.scales[items[query]];
-                for (half, products) in products.as_chunks::<LANES>().0.iter().enumerate() {
-                    let at = index * PANEL + half * LANES;
-                    let products: f32x16<S> = (i32x16::load_array_ref(simd, products) - own.excess).to_float();
-                    // The same roundings whichever row is the query.
-                    let steps = load(simd, &cell.steps, at) * (-2.0 * own.step);
-                    let sums = products.mul_add(steps, load(simd, &cell.squares, at) + own.square);
-                    store(sums.max(0.0), out, query * cell.steps.len() + at);
-                }
+            let [steps, squares]: [&[f32; PANEL]; 2] = [bytemuck::cast_ref(steps), bytemuck::cast_ref(squares)];
+            // Spelt out for each query, so that the products stay in registers.
+            macro_rules! finish {
+                ($($query:literal)*) => {$(
+                    let (own, line) = (scales[$query], &mut out[$query * count + index]);
+                    for at in [0, LANES] {
+                        let products = i32x16::from_slice(simd, &products[$query][at..at + LANES]) - own.excess;
+                        // The same roundings whichever row is the query.
+                        let (products, steps): (f32x16<S>, _) = (products.to_float(), load(simd, steps, at) * (-2.0 * own.step));
+                        store(products.mul_add(steps, load(simd, squares, at) + own.square).max(0.0), line, at);
+                    }
+                )*};
             }
+            const { assert!(BATCH == 6) };
+            finish!(0 1 2 3 4 5);
         }
     }
 }

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use planiform_core::tile::PANEL;
-use planiform_core::{parallel, random};
+use planiform_core::{parallel, random, vectorized};
 use rayon::prelude::*;
 
 use crate::kmeans;
 use crate::points::Points;
+use crate::shortlist::Shortlists;
 
 /// The size that cells aim at. Smaller ones fit a query's neighbours more closely; larger ones keep the kernel busier.
 const CELL: usize = 256;
@@ -80,18 +81,12 @@ impl Cells {
 /// For each of the centres `from`, its `count` nearest among `to` as indices into `to`, nearest first.
 pub(crate) fn nearest_centres(centres: &Points, from: &[u32], to: &[u32], count: usize) -> Vec<Vec<u32>> {
     let panels = centres.panels(to.iter().map(|&centre| centre as usize));
+    let (count, indices) = (count.min(to.len()), Vec::from_iter(0..to.len() as u32));
     let rank = |from: &[u32]| {
-        let mut lists = Vec::new();
-        let mut keys = Vec::new();
-        centres.measure(from, &panels, |_, line| {
-            keys.clear();
-            keys.extend(line.iter().zip(0..to.len() as u64).map(|(sum, index)| u64::from(sum.to_bits()) << 32 | index));
-            if count < keys.len() {
-                keys.select_nth_unstable(count);
-                keys.truncate(count);
-            }
-            keys.sort_unstable();
-            lists.push(keys.iter().map(|&key| key as u32).collect());
+        let (mut lists, mut sums) = (vec![vec![0; count]; from.len()], vec![0.0; count]);
+        let mut shortlist = Shortlists::new(count, &indices);
+        centres.measure(from, &panels, |index, line| {
+            vectorized!(simd => shortlist.lowest(simd, line, &mut lists[index], &mut sums));
         });
         lists
     };

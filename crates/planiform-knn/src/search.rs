@@ -166,6 +166,11 @@ fn approximate(points: &Points, cells: &Cells, k: usize, lists: &mut Lists, sear
     let mut index = Index::fastest(points, cells, k, &sample);
     for loss in LOSSES {
         let (probe, share) = sample.plan(points, cells, loss);
+        watcher.detail(&format!(
+            "each row considers {} cells, and measures {:.0} rows",
+            probe.cells,
+            share * points.len() as f64
+        ));
         match share > ALL_PAIRS_SHARE {
             true if index.is_exact() => break,
             true => all_pairs::scan(&index, lists, watcher)?,

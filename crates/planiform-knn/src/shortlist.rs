@@ -28,7 +28,16 @@ pub(crate) struct Shortlists<'a> {
 impl<'a> Shortlists<'a> {
     /// Lists that will each hold on to the `keep` lowest sums. Call [`reset`](Self::reset) first.
     pub(crate) fn new(keep: usize, rows: &'a [u32]) -> Self {
-        let capacity = (2 * keep).max(keep + 2 * LANES).next_multiple_of(LANES) + LANES;
+        Self::with_room(keep, keep.max(2 * LANES), rows)
+    }
+
+    /// The same in less memory, at the cost of more cuts.
+    pub(crate) fn tight(self) -> Self {
+        Self::with_room(self.keep, self.keep / 4 + 3 * LANES / 2, self.rows)
+    }
+
+    fn with_room(keep: usize, room: usize, rows: &'a [u32]) -> Self {
+        let capacity = (keep + room).next_multiple_of(LANES) + LANES;
         let (sums, ids, lens, bounds, keys) = Default::default();
         Self { keep, capacity, rows, sums, ids, lens, bounds, keys }
     }
@@ -52,6 +61,14 @@ impl<'a> Shortlists<'a> {
     /// Offers one query the candidates at consecutive positions from `first`. Infinite sums are passed over.
     #[inline(always)]
     pub(crate) fn offer_line<S: Simd>(&mut self, simd: S, query: usize, mut line: &[f32], first: usize) {
+        // Most lines of a long scan have nothing to offer, and a list that is left alone need not be in cache.
+        let mut lowest = [f32x16::splat(simd, f32::INFINITY); 2];
+        for sums in line.as_chunks::<{ 2 * LANES }>().0 {
+            lowest = [lowest[0].min(load(simd, sums, 0)), lowest[1].min(load(simd, sums, LANES))];
+        }
+        if line.len().is_multiple_of(2 * LANES) && !lowest[0].min(lowest[1]).simd_le(self.bounds[query]).any_true() {
+            return;
+        }
         let width = S::f32s::LEN;
         let mut candidates = S::u32s::from_slice(simd, &LANE_NUMBERS[..width]) + first as u32;
         while !line.is_empty() {

@@ -6,6 +6,8 @@ use planiform_gradient::{DEFAULT_THETA, Engine, Kernel};
 
 /// The perplexity of input that is large enough for it.
 const USUAL_PERPLEXITY: f32 = 30.0;
+/// Between these numbers of rows the perplexity falls by a third, because the graph is most of the memory.
+const LARGE_ROWS: (f32, f32) = (1e6, 1e7);
 /// Neighbours for each unit of perplexity; farther ones would weigh next to nothing.
 const NEIGHBOURS_PER_PERPLEXITY: f32 = 3.0;
 /// Neighbours under uniform weights.
@@ -39,7 +41,7 @@ planiform_knn::settings_with_search! {
         /// The map's dimensions. Above 3 the repulsion is exact, and limited in rows.
         dims: usize = 2,
         /// About how many neighbours each point cares for. A higher one shows larger structures and costs time in
-        /// proportion; several are mixed. If empty it is 30, or less for a small input.
+        /// proportion; several are mixed. If empty it is 30, or less for a small input or one of millions of rows.
         perplexities: Vec<f32> = Vec::new(),
         /// Weighs a point's neighbours equally, in place of a perplexity.
         uniform: bool = false,
@@ -93,6 +95,11 @@ pub(crate) struct Neighbourhood {
     pub(crate) perplexities: Vec<f32>,
 }
 
+fn usual_perplexity(points: usize) -> f32 {
+    let largeness = (points as f32 / LARGE_ROWS.0).log(LARGE_ROWS.1 / LARGE_ROWS.0).clamp(0.0, 1.0);
+    (USUAL_PERPLEXITY * (1.0 - largeness / 3.0)).round()
+}
+
 impl Tsne {
     /// One perplexity; see [`perplexities`](Self::perplexities).
     #[must_use]
@@ -102,7 +109,8 @@ impl Tsne {
 
     /// The number of neighbours that a fit looks for, if each point can have at most `available`.
     pub fn neighbour_count(&self, available: usize) -> usize {
-        let widest = self.perplexities.iter().copied().reduce(f32::max).unwrap_or(USUAL_PERPLEXITY);
+        let widest =
+            self.perplexities.iter().copied().reduce(f32::max).unwrap_or_else(|| usual_perplexity(available + 1));
         let usual = if self.uniform { UNIFORM_NEIGHBOURS } else { (NEIGHBOURS_PER_PERPLEXITY * widest) as usize };
         self.neighbours.unwrap_or(usual).min(available)
     }
@@ -169,8 +177,11 @@ impl Tsne {
         if perplexities.is_empty() {
             let perplexity = (neighbours as f32 / NEIGHBOURS_PER_PERPLEXITY).clamp(1.0, USUAL_PERPLEXITY);
             if perplexity < USUAL_PERPLEXITY {
-                self.watcher
-                    .note(&format!("a row has only {neighbours} neighbours, so the perplexity is {perplexity:.1}"));
+                let reason = match neighbours < available && self.neighbours.is_none() {
+                    true => format!("each of this many rows gets {neighbours} neighbours"),
+                    false => format!("a row has only {neighbours} neighbours"),
+                };
+                self.watcher.note(&format!("{reason}, so the perplexity is {perplexity:.1}"));
             }
             perplexities.push(perplexity);
         }

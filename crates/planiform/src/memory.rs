@@ -1,5 +1,7 @@
 //! How much memory a job takes, and how much there is.
 
+use std::sync::LazyLock;
+
 use planiform_core::{Element, Error, Input, Result, Table};
 
 use crate::Job;
@@ -11,12 +13,16 @@ pub(crate) const ENTRY: f64 = 8.0;
 
 /// The memory of this machine, or of its container if that has less, in bytes.
 pub fn machine_memory() -> u64 {
-    let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
-    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    match system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) {
-        0 => u64::MAX,
-        bytes => bytes,
-    }
+    // Asking takes longer than a small fit.
+    static BYTES: LazyLock<u64> = LazyLock::new(|| {
+        let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
+        system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+        match system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) {
+            0 => u64::MAX,
+            bytes => bytes,
+        }
+    });
+    *BYTES
 }
 
 /// The sizes that a job's memory follows. They are floats so that no product overflows.
@@ -50,9 +56,10 @@ impl Size {
         self.points * neighbours as f64 * ENTRY
     }
 
-    /// Bytes while that graph is searched for: the rows are held twice, in order and in panels.
+    /// Bytes while that graph is searched for. The rows are held in order, and again in panels of half or full size.
+    /// Rows without structure need shortlists of twice the graph, and others none; this lies between the cases.
     pub(crate) fn search(&self, neighbours: usize) -> f64 {
-        self.graph(neighbours) + 2.0 * self.points * self.searched_columns * size_of::<f32>() as f64
+        1.3 * self.graph(neighbours) + 1.75 * self.points * self.searched_columns * size_of::<f32>() as f64
     }
 
     /// Bytes for `count` arrays the size of the map, and a few numbers more for each point.

@@ -76,6 +76,27 @@ impl Frame {
         });
     }
 
+    /// The same for whole `rows`, end to end, with `shift` taken from each result.
+    pub fn place_shifted<T: Element>(&self, rows: &[T], shift: &[f32], out: &mut [f32]) {
+        if self.metric.is_angular() {
+            for (row, out) in rows.chunks_exact(shift.len()).zip(out.chunks_exact_mut(shift.len())) {
+                self.place(row, out);
+                crate::vectorized!(_ => out.iter_mut().zip(shift).for_each(|(value, shift)| *value -= shift));
+            }
+            return;
+        }
+        // Short rows are taken several at a time, to fill the vectors.
+        let together = if shift.len() < 128 && rows.len() > 64 * shift.len() { 32 } else { 1 };
+        let repeated = (together > 1).then(|| (self.scaled_centre.repeat(together), shift.repeat(together)));
+        let (centre, shift) = repeated.as_ref().map_or((&self.scaled_centre, shift), |(centre, shift)| (centre, shift));
+        let scale = self.scale;
+        crate::vectorized!(_ => for (rows, out) in rows.chunks(shift.len()).zip(out.chunks_mut(shift.len())) {
+            for ((out, &value), (centre, shift)) in out.iter_mut().zip(rows).zip(centre.iter().zip(shift)) {
+                *out = (value.into() * scale - centre) as f32 - shift;
+            }
+        });
+    }
+
     /// The length, in the input's units, of one unit of this frame.
     pub fn unit(&self) -> f64 {
         self.scale.recip()

@@ -106,6 +106,11 @@ impl<'a, T: Element> Matrix<'a, T> {
         &self.values[row * self.columns..][..self.columns]
     }
 
+    /// Consecutive rows, end to end.
+    pub fn span(&self, rows: std::ops::Range<usize>) -> &[T] {
+        &self.values[rows.start * self.columns..rows.end * self.columns]
+    }
+
     /// The largest magnitude of any value.
     pub fn largest_magnitude(&self) -> f64 {
         self.largest_magnitude

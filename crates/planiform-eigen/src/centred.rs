@@ -9,6 +9,8 @@ use planiform_core::memory::Aligned;
 use planiform_core::{Element, Frame, Matrix, Result, Watcher, memory, parallel, tile, vectorized};
 use rayon::prelude::*;
 
+use crate::solve::{self, Eigen};
+
 /// Rows in one product. Sums are `f32` within a block and `f64` across blocks.
 const BLOCK: usize = 512;
 /// The most partial sums, and the most values in all of them together.
@@ -61,9 +63,10 @@ impl<'a, T: Element> Centred<'a, T> {
 
     fn block<'s>(&self, rows: Range<usize>, scratch: &'s mut Aligned<f32>) -> &'s [f32] {
         let block = scratch.scratch(rows.len() * self.columns());
-        for (row, out) in rows.zip(block.chunks_exact_mut(self.columns())) {
-            self.frame.place(self.matrix.row(self.chosen.map_or(row, |chosen| chosen[row])), out);
-            vectorized!(_ => out.iter_mut().zip(&self.mean).for_each(|(value, mean)| *value -= mean));
+        match self.chosen {
+            None => self.frame.place_shifted(self.matrix.span(rows), &self.mean, block),
+            Some(chosen) => (chosen[rows].iter().zip(block.chunks_exact_mut(self.columns())))
+                .for_each(|(&row, out)| self.frame.place_shifted(self.matrix.row(row), &self.mean, out)),
         }
         block
     }
@@ -92,21 +95,19 @@ impl<'a, T: Element> Centred<'a, T> {
     pub(crate) fn scatter(&self) -> Result<Mat<f64>> {
         let columns = self.columns();
         self.accumulate(columns, columns, |block, sum| {
-            let (block, mut product) = (self.view(block), Mat::<f32>::zeros(columns, columns));
-            let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-            triangular::matmul(
-                &mut product,
-                lower,
-                Accum::Replace,
-                block.transpose(),
-                whole,
-                block,
-                whole,
-                1.0,
-                Par::Seq,
-            );
-            add_into(sum, &product);
+            add_into(sum, &lower_square(self.view(block)));
         })
+    }
+
+    /// The leading axes from the products between rows, which are fewer than those between columns.
+    pub(crate) fn axes_of_few(&self, count: usize) -> Result<Eigen> {
+        let (mut scratch, mut products) = (Aligned::default(), Mat::zeros(self.len(), self.len()));
+        let rows = self.view(self.block(0..self.len(), &mut scratch));
+        let strips = parallel::chunks(self.columns(), self.columns().div_ceil(4).max(BLOCK));
+        let squares = strips.map(|strip| lower_square(rows.subcols(strip.start, strip.len()).transpose()));
+        squares.collect::<Vec<_>>().iter().for_each(|square| add_into(&mut products, square));
+        self.watcher.done(self.len())?;
+        solve::transposed(&products, count, |weights| rows.transpose() * weights)
     }
 
     /// XᵀX times `axes`.
@@ -136,12 +137,24 @@ impl<'a, T: Element> Centred<'a, T> {
             for (batch, out) in placed.chunks(tile::BATCH).zip(out.chunks_mut(tile::BATCH * dims)) {
                 tile::products(tile::batch(batch, |&row| row), &panels, lines);
                 let outs = out.chunks_exact_mut(dims).zip(lines.chunks_exact(tile::padded(dims)));
-                outs.for_each(|(out, line)| out.copy_from_slice(&line[..dims]));
+                match dims {
+                    // A copy of unknown length is a call, which costs more than a short row's products.
+                    2 => outs.for_each(|(out, line)| out[..2].copy_from_slice(&line[..2])),
+                    _ => outs.for_each(|(out, line)| out.copy_from_slice(&line[..dims])),
+                }
             }
             self.watcher.done(rows.len())
         })?;
         Ok(scores)
     }
+}
+
+/// The lower triangle of XᵀX.
+fn lower_square(rows: MatRef<f32>) -> Mat<f32> {
+    let mut product = Mat::zeros(rows.ncols(), rows.ncols());
+    let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    triangular::matmul(&mut product, lower, Accum::Replace, rows.transpose(), whole, rows, whole, 1.0, Par::Seq);
+    product
 }
 
 fn add_into(sum: &mut Mat<f64>, term: &Mat<f32>) {

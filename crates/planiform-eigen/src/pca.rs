@@ -1,7 +1,10 @@
 //! Principal component analysis.
 
 use ndarray::{Array2, ArrayView2};
-use planiform_core::{Element, Frame, Matrix, Metric, Result, SparseMatrix, Watcher, check_narrowing, ensure, random};
+use planiform_core::{
+    Element, Frame, Matrix, Metric, Result, SparseMatrix, Watcher, check_narrowing, ensure, random, vectorized,
+};
+use rayon::prelude::*;
 
 use crate::centred::Centred;
 use crate::solve::{self, Eigen, Iteration};
@@ -9,11 +12,17 @@ use crate::sparse::CentredSparse;
 
 /// Up to this many columns the covariance matrix is decomposed whole, at a cost that grows with their cube.
 pub(crate) const DIRECT_COLUMNS: usize = 1600;
+/// Rows that are fewer than their columns are copied whole, if they hold up to this many values.
+const FLAT_VALUES: usize = 1 << 22;
+/// Up to this many sparse rows are quicker with their zeros written out.
+const FEW_SPARSE_ROWS: usize = 200;
 pub(crate) const MAX_ROUNDS: usize = 60;
 /// The last axes of counts are noise and never settle, so a large sparse matrix gets the rounds that this many
 /// multiplications pay for. The leading axes settle within the fewest.
 const SPARSE_PRODUCTS: usize = 10_000_000_000;
 const FEWEST_SPARSE_ROUNDS: usize = 8;
+/// Vectors that an iteration for rough axes carries beyond the wanted ones.
+pub(crate) const ROUGH_SPARE: usize = 14;
 
 planiform_core::settings! {
     /// The settings of a principal component analysis.
@@ -63,6 +72,11 @@ pub struct AxesParts {
     pub rows: usize,
 }
 
+/// Whether the rows are few enough, and fewer than the columns, for the products between them to be decomposed.
+fn is_flat(len: usize, columns: usize, most_rows: usize) -> bool {
+    columns > 32 && len < columns && len <= most_rows && len.saturating_mul(columns) <= FLAT_VALUES
+}
+
 impl Pca {
     /// Finds the axes of `rows`. Where the rows span fewer than `dims`, the rest have no variance.
     pub fn fit<T: Element>(&self, rows: ArrayView2<T>) -> Result<Axes> {
@@ -73,9 +87,12 @@ impl Pca {
         let rounds = self.rounds.unwrap_or(MAX_ROUNDS).max(1);
         let is_direct =
             (self.rounds.is_none() && columns <= DIRECT_COLUMNS && columns <= 4 * len) || 2 * width > columns;
-        self.watcher.stage("principal axes", len * (1 + if is_direct { 1 } else { rounds }));
+        let is_flat = self.rounds.is_none() && is_flat(len, columns, DIRECT_COLUMNS);
+        self.watcher.stage("principal axes", len * (1 + if is_direct || is_flat { 1 } else { rounds }));
         let (centred, total_scatter) = Centred::new(&matrix, &frame, None, &self.watcher)?;
-        let eigen = if is_direct {
+        let eigen = if is_flat {
+            centred.axes_of_few(count)?
+        } else if is_direct {
             solve::direct(&centred.scatter()?, count)?
         } else {
             let iteration = Iteration { order: columns, width, rounds, seed: self.seed };
@@ -92,6 +109,9 @@ impl Pca {
             len > 0 && columns > 0,
             "the input has {len} rows and {columns} columns; it needs at least one of each"
         );
+        if is_flat(len, columns, FEW_SPARSE_ROWS) {
+            return self.clone().rounds(None).fit(matrix.to_dense().view());
+        }
         let (count, width) = self.count_and_width(len, columns)?;
         let largest = f32::largest_magnitude(matrix.rows.values()).max(f32::MIN_POSITIVE.into());
         // About the origin, so that zeros stay zeros.
@@ -116,7 +136,8 @@ impl Pca {
             "{dims} principal axes were asked for and the input has {columns} columns; ask for at most that many"
         );
         let count = dims.min(columns).min(len);
-        Ok((count, (2 * count + 16).min(columns).min(len + 1)))
+        let spare = if self.rounds.is_some() { ROUGH_SPARE } else { count + 16 };
+        Ok((count, (count + spare).min(columns).min(len + 1)))
     }
 
     pub(crate) fn axes(&self, frame: Frame, mean: Vec<f32>, eigen: Eigen, total_scatter: f64, rows: usize) -> Axes {
@@ -193,7 +214,9 @@ impl Axes {
         let fitted = (self.scatters[0] / self.rows as f64).sqrt();
         let largest = f32::largest_magnitude(&scores);
         check_narrowing("coordinates", unit * if largest < fitted { fitted } else { largest })?;
-        scores.iter_mut().for_each(|score| *score = (f64::from(*score) * unit) as f32);
+        scores.par_chunks_mut(1 << 16).for_each(|scores| {
+            vectorized!(_ => scores.iter_mut().for_each(|score| *score = (f64::from(*score) * unit) as f32));
+        });
         Ok(Array2::from_shape_vec((scores.len() / dims, dims), scores).expect("one score for each row and axis"))
     }
 

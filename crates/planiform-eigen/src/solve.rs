@@ -39,6 +39,15 @@ pub(crate) fn direct(lower: &Mat<f64>, count: usize) -> Result<Eigen> {
     decompose(lower, count).map(|(values, vectors)| Eigen::new(values, &vectors))
 }
 
+/// Those of XᵀX, from the lower triangle of XXᵀ. `times` multiplies by Xᵀ.
+pub(crate) fn transposed(lower: &Mat<f64>, count: usize, times: impl Fn(&Mat<f32>) -> Mat<f32>) -> Result<Eigen> {
+    let Eigen { values, vectors } = direct(lower, count)?;
+    let images = times(&vectors);
+    // Unlike a division by their lengths, this also gives axes that have no variance.
+    let axes = Mat::from_fn(images.nrows(), count, |i, j| f64::from(images[(i, j)])).qr().compute_thin_Q();
+    Ok(Eigen::new(values, &axes))
+}
+
 /// The size of a subspace iteration.
 pub(crate) struct Iteration {
     /// The order of the matrix.

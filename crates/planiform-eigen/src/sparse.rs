@@ -93,7 +93,9 @@ impl<'a> CentredSparse<'a> {
             }
             Ok(sums)
         };
-        let parts = (MAX_PART_VALUES / (columns * dims)).clamp(2, MAX_PARTS) / 2 * 2;
+        // A part is cleared and added up, which only many entries for each column repay.
+        let worthwhile = self.matrix.rows.ids().len() / (32 * columns);
+        let parts = (MAX_PART_VALUES / (columns * dims)).min(worthwhile).clamp(2, MAX_PARTS) / 2 * 2;
         let sums = parallel::chunks(len, len.div_ceil(parts).max(BLOCK)).map(part).collect::<Result<Vec<_>>>()?;
         let mut total = vec![0.0; columns * dims];
         sums.iter().for_each(|sums| total.iter_mut().zip(sums).for_each(|(total, &sum)| *total += f64::from(sum)));

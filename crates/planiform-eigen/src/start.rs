@@ -5,6 +5,7 @@ use planiform_core::{Element, Frame, Matrix, Metric, Result, RowOrder, SparseRow
 use rayon::prelude::*;
 
 use crate::centred::Centred;
+use crate::pca::ROUGH_SPARE;
 use crate::solve::{self, Iteration};
 use crate::{mds, spectral};
 
@@ -132,7 +133,8 @@ impl Start<'_> {
         let axes = if columns <= DIRECT_COLUMNS {
             solve::direct(&centred.scatter()?, count)?
         } else {
-            let iteration = Iteration { order: columns, width: (count + 14).min(columns), rounds: 6, seed: self.seed };
+            let iteration =
+                Iteration { order: columns, width: (count + ROUGH_SPARE).min(columns), rounds: 6, seed: self.seed };
             iteration.solve(count, |axes| centred.scatter_times(axes))?
         };
         let deviation = (axes.values[0] / sample.len() as f64).sqrt();

@@ -25,7 +25,7 @@ fn planted(rows: usize, columns: usize) -> Array2<f64> {
 
 #[test]
 fn planted_axes_are_found_in_tall_and_in_wide_input() {
-    for (len, columns) in [(3000, 20), (40, 700), (500, 2000)] {
+    for (len, columns) in [(3000, 20), (40, 700), (500, 2000), (500, 9000)] {
         let rows = planted(len, columns);
         let axes = Pca::default().dims(4).fit(rows.view()).unwrap();
         let (scores, loadings) =

@@ -19,6 +19,8 @@ use super::Panels;
 const AXES: usize = LANES - 1;
 /// About this many units decide the axes. Rough axes only loosen the bounds.
 const SAMPLE: usize = 256;
+/// Up to this many units fill so few panels that axes would cost more than they save.
+const FEW_UNITS: usize = 2 * PANEL;
 const PCA_ROUNDS: usize = 2;
 /// What rounding can do to a sketch, as a share of its point's length. The residual is the root of a difference of
 /// squares, so this is the root of their relative error.
@@ -173,6 +175,10 @@ impl BlockBounds {
 impl Basis {
     fn of(weights: &[f32], columns: usize) -> Result<Self> {
         let units = ArrayView2::from_shape((weights.len() / columns, columns), weights).expect("whole units");
+        if units.nrows() <= FEW_UNITS {
+            let (mean, axes) = (vec![0.0; columns], Aligned::zeroed(columns * LANES));
+            return Ok(Self { mean, mean_length: 0.0, axes, origin: [0.0; LANES] });
+        }
         // An odd step does not fall in with the usual widths of a grid.
         let step = (units.nrows() / SAMPLE) | 1;
         let fitted = Pca::default().dims(AXES.min(columns)).rounds(PCA_ROUNDS).fit(units.slice(s![..;step, ..]))?;

@@ -19,6 +19,8 @@ use crate::Job;
 
 /// The principal components that stand in for sparse rows, and for the genes of cells.
 const USUAL_AXES: usize = 50;
+/// Rounds of iteration for those of sparse rows. More only turn the last axes, which are noise, among their equals.
+const SPARSE_ROUNDS: usize = 7;
 
 /// What becomes of missing values in a row that has some other value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -153,7 +155,8 @@ impl Preparation {
 
         if let Some(dims) = steps.axes {
             let pca = Pca::default().dims(dims).metric(steps.metric).seed(self.seed).watcher(self.watcher.clone());
-            let (axes, scores) = job.components_of(&pca, &features)?;
+            let rounds = matches!(features, Features::Sparse(_)).then_some(SPARSE_ROUNDS);
+            let (axes, scores) = job.components_of(&pca.rounds(rounds), &features)?;
             recipe.end_with(axes, &self.watcher);
             features = Features::Dense(Numbers::F32(scores));
         }

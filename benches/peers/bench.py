@@ -31,6 +31,7 @@ def parse_arguments(rows: dict[str, Row], words: list[str]) -> argparse.Namespac
     parser.add_argument("--only", nargs="+", action="extend", choices=rows, metavar="ROW", help="just these rows")
     parser.add_argument("--reading", action="store_true", help="time the reading of files instead")
     parser.add_argument("--plotting", action="store_true", help="time a picture beside matplotlib instead")
+    parser.add_argument("--sweep", action="store_true", help="time every interface on other inputs instead")
     rivals = parser.add_mutually_exclusive_group()
     rivals.add_argument("--all-peers", action="store_true", help="add the slower peers")
     rivals.add_argument("--no-peers", action="store_true", help="run planiform alone, against the recorded scores")
@@ -61,7 +62,7 @@ def run(rows: list[Row], arguments: argparse.Namespace) -> bool:
     if arguments.binary is None or not arguments.binary.is_file():
         raise RunError(f"there is no program at {arguments.binary}")
     runner = Runner(arguments.xtask, arguments.binary.resolve(), FOLDER)
-    for name in dict.fromkeys(name for row in rows for name in (row.input, row.task.new_rows) if name):
+    for name in dict.fromkeys(name for row in rows for name in row.inputs()):
         runner.provide_input(name)
     arguments.json.parent.mkdir(parents=True, exist_ok=True)
 

@@ -1,6 +1,7 @@
 """The peers, on their default settings and all cores. As a script: fits one, saves its result and its time.
 
-Only the fit is timed, or with --new-rows, only their placing on the finished map. Imports, reading the input and just-in-time compilation all happen before the clock starts.
+Only the fit is timed, or with --new-rows, only their placing on the finished map. Imports, reading the input and
+just-in-time compilation all happen before the clock starts.
 """
 
 import argparse
@@ -36,8 +37,8 @@ def sklearn_style(module: str, rows: Array, **options: Any) -> Any:
     return import_module(module).TSNE(n_jobs=CORES, random_state=0, **options).fit_transform(rows)
 
 
-def opentsne(rows: Array) -> Any:
-    return import_module("openTSNE").TSNE(n_jobs=CORES, random_state=0).fit(rows)
+def opentsne(rows: Array, **options: Any) -> Any:
+    return import_module("openTSNE").TSNE(n_jobs=CORES, random_state=0, **options).fit(rows)
 
 
 def qdtsne(rows: Array) -> Any:
@@ -49,15 +50,15 @@ def manifolds(approximation: str, rows: Array) -> Any:
     return import_module("manifolds_rs").TSNE(approx=approximation).fit_transform(rows)
 
 
-def reference(module: str, name: str, rows: Array) -> Any:
+def reference(module: str, name: str, rows: Array, **options: Any) -> Any:
     """Unseeded, because a seed puts these libraries on one thread."""
-    return getattr(import_module(module), name)().fit_transform(rows)
+    return getattr(import_module(module), name)(**options).fit_transform(rows)
 
 
-def trimap(rows: Array) -> Any:
+def trimap(rows: Array, **options: Any) -> Any:
     """Its CPU implementation, imported past the package's front page, which needs PyTorch."""
     sys.modules.setdefault("trimap", module_from_spec(find_spec("trimap") or sys.exit("trimap is not installed")))
-    return reference("trimap.trimap_", "TRIMAP", rows)
+    return reference("trimap.trimap_", "TRIMAP", rows, **options)
 
 
 def manifolds_umap(rows: Array) -> Any:
@@ -108,10 +109,10 @@ def pynndescent(rows: Array) -> Any:
     return indices
 
 
-def xpysom(rows: Array) -> Any:
-    som = import_module("xpysom").XPySom(SOM_SIDE, SOM_SIDE, rows.shape[1], random_seed=0, xp=np)
+def xpysom(rows: Array, side: int = SOM_SIDE) -> Any:
+    som = import_module("xpysom").XPySom(side, side, rows.shape[1], random_seed=0, xp=np)
     som.train(rows, SOM_EPOCHS)
-    return som.get_weights().reshape(SOM_SIDE**2, -1)
+    return som.get_weights().reshape(side**2, -1)
 
 
 h2pack = partial(sklearn_style, "tsne_h2pack")

@@ -41,6 +41,14 @@ class SpeedUp:
 
 
 @dataclass(frozen=True)
+class Growth:
+    """A second timing, on this smaller input, of which the row's should be at most `most` times."""
+
+    input: str
+    most: float
+
+
+@dataclass(frozen=True)
 class Row:
     name: str
     task: Task
@@ -52,6 +60,10 @@ class Row:
     environment: dict[str, str] = field(default_factory=dict)
     target: Target | None = None
     speed_up: SpeedUp | None = None
+    growth: Growth | None = None
+
+    def inputs(self) -> list[str]:
+        return [name for name in (self.input, self.task.new_rows, self.growth and self.growth.input) if name]
 
 
 def load_rows() -> dict[str, Row]:
@@ -68,6 +80,8 @@ def _build_row(fields: dict[str, Any], tasks: dict[str, Task], earlier: dict[str
         fields["target"] = Target(**fields["target"])
     if "speed_up" in fields:
         fields["speed_up"] = SpeedUp(**fields["speed_up"])
+    if "growth" in fields:
+        fields["growth"] = Growth(**fields["growth"])
     if original := fields.pop("variant_of", None):
         # A variant shares an earlier row's task, input and peers, but not its target.
         return replace(earlier[original], **{"quick": False, "target": None, **fields})

@@ -26,6 +26,7 @@ class Outcome:
     peers: list[Run] = field(default_factory=list)
     peer_scores: list[Scores] = field(default_factory=list)  # of every peer run so far on this task and input
     speed_up: float | None = None
+    growth: float | None = None
     errors: list[str] = field(default_factory=list)
 
     def ratio(self) -> float | None:
@@ -93,6 +94,7 @@ def record(outcome: Outcome) -> dict[str, Any]:
         "ratio": outcome.ratio(),
         "target": asdict(row.target) if row.target else None,
         "speed_up": outcome.speed_up,
+        "growth": outcome.growth,
         "score_limits": outcome.score_limits(),
         "shortfalls": outcome.shortfalls(),
         "errors": outcome.errors,
@@ -110,6 +112,9 @@ def _target_cell(outcome: Outcome) -> str:
     if speed_up and outcome.speed_up is not None:
         measured = f"`{' '.join(speed_up.options)}` is {outcome.speed_up:.2f}x faster"
         parts.append(f"{measured}, at least {speed_up.least:g}x: {_verdict(outcome.speed_up >= speed_up.least)}")
+    if (growth := outcome.row.growth) and outcome.growth is not None:
+        measured = f"{outcome.growth:.1f}x the time of {growth.input}"
+        parts.append(f"{measured}, at most {growth.most:g}x: {_verdict(outcome.growth <= growth.most)}")
     return "; ".join(parts)
 
 

@@ -1,6 +1,7 @@
 """Runs planiform and the peers, one process at a time, and scores what they write."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -18,8 +19,8 @@ from som_scores import CodebookScorer
 
 Judge = Scorer | CodebookScorer | PlacingScorer
 
-SHORT_SECONDS = 5
-SHORT_RUNS, LONG_RUNS = 5, 3
+# How often a run is made, if the first takes less than so many seconds.
+RUNS = ((5, 5), (3, 60), (1, math.inf))
 # Long enough for the scorer's BLAS threads to stop spinning.
 SETTLING_SECONDS = 0.3
 # Maps are kept to be looked at; a large graph would only fill the disk.
@@ -52,8 +53,11 @@ class Runner:
         try:
             outcome.planiform = self._run_planiform(row, scorer)
             if row.speed_up:
-                faster = self._run_planiform(replace(row, options=row.speed_up.options), scorer)
+                faster = self._run_planiform(replace(row, options=row.speed_up.options), None)
                 outcome.speed_up = outcome.planiform.seconds / faster.seconds
+            if row.growth:
+                smaller = self._run_planiform(replace(row, name=f"{row.name}-smaller", input=row.growth.input), None)
+                outcome.growth = outcome.planiform.seconds / smaller.seconds
         except RunError as error:
             outcome.errors.append(f"planiform: {error}")
             return outcome
@@ -76,7 +80,7 @@ class Runner:
             return PlacingScorer(path, self.inputs[row.task.new_rows])
         return CodebookScorer(path) if row.task.codebook else Scorer(path, cache=self.folder / "neighbours")
 
-    def _run_planiform(self, row: Row, scorer: Judge) -> Run:
+    def _run_planiform(self, row: Row, scorer: Judge | None) -> Run:
         output = self.folder / "outputs" / f"{row.name}.planiform{row.task.suffix}"
         subcommand, *options = row.task.arguments
         command = [str(self.binary), subcommand, str(self.inputs[row.input]), "-o", str(output), "--quiet"]
@@ -94,10 +98,11 @@ class Runner:
 
         time.sleep(SETTLING_SECONDS)
         samples = [self._measure(command, environment, *outputs)]
-        runs = SHORT_RUNS if samples[0][0] < SHORT_SECONDS else LONG_RUNS
+        runs = next(runs for runs, seconds in RUNS if samples[0][0] < seconds)
         samples += [self._measure(command, environment, *outputs) for _ in range(runs - 1)]
         times, peaks = zip(*samples, strict=True)
-        return Run("planiform", statistics.median(times), max(peaks), score(scorer, outputs[-1]), list(times))
+        scores = score(scorer, outputs[-1]) if scorer else {}
+        return Run("planiform", statistics.median(times), max(peaks), scores, list(times))
 
     def _run_peer(self, row: Row, peer: str, scorer: Judge) -> Run:
         output = self.folder / "outputs" / f"{row.input}.{row.task.name}.{peer}.npy"

@@ -30,6 +30,8 @@ NEAREST = 10
 PERPLEXITY = 30
 QUERIES = 5_000
 NORMALISING_QUERIES = 1_000
+# Above this many rows, fewer are scored in proportion, but no fewer than a fifth.
+MANY_ROWS = 1_000_000
 TRIPLETS = 100_000
 BLOCK_VALUES = 2**25
 
@@ -47,7 +49,8 @@ class Scorer:
 
         # The recorded scores in rows.toml depend on this seed and on the order of these draws.
         random = np.random.default_rng(0)
-        self.queries = random.choice(count, min(count, QUERIES), replace=False)
+        self.share = min(1, max(0.2, MANY_ROWS / count))
+        self.queries = random.choice(count, min(count, round(QUERIES * self.share)), replace=False)
         self.triplet_ends = random.integers(count, size=(2, TRIPLETS))
         self.neighbours = self._load_neighbours(cache) if cache else exact_neighbours(self.rows, self.queries)
 
@@ -101,13 +104,13 @@ class Scorer:
     def _divergence(self, layout: Array) -> float:
         p = calibrated_affinities(squared_distances(self.rows, self.queries, self.neighbours))
         kernel = 1 / (1 + squared_distances(layout, self.queries, self.neighbours))
-        q = kernel / mean_kernel_sum(layout, self.queries[:NORMALISING_QUERIES])
+        q = kernel / mean_kernel_sum(layout, self.queries[: round(NORMALISING_QUERIES * self.share)])
         return float(special.rel_entr(p, q).sum() / len(p))
 
 
-def blocks(count: int, values_each: int) -> list[slice]:
+def blocks(count: int, values_each: int, least: int = 1) -> list[slice]:
     """Cuts `count` items into runs whose working arrays stay of a modest size."""
-    step = max(1, BLOCK_VALUES // values_each)
+    step = max(least, BLOCK_VALUES // values_each)
     return [slice(start, start + step) for start in range(0, count, step)]
 
 
@@ -122,15 +125,22 @@ def squared_distances(points: Array, sources: Array, targets: Array) -> Array:
 
 def exact_neighbours(rows: Array, queries: Array) -> Array:
     """The indices of each query's nearest other rows, nearest first."""
-    centred = rows.astype(np.float64)
-    centred -= centred.mean(axis=0)
-    half_norms = np.einsum("rc,rc->r", centred, centred) / 2
-    found = np.empty((len(queries), NEIGHBOURS), np.int64)
-    for block in blocks(len(queries), len(rows)):
+    mean = rows.mean(axis=0, dtype=np.float64)
+    asking, lists = rows[queries] - mean, np.arange(len(queries))
+    found, found_ranks = np.zeros((len(queries), NEIGHBOURS), np.int64), np.full((len(queries), NEIGHBOURS), np.inf)
+    for block in blocks(len(rows), len(queries), least=NEIGHBOURS + 1):
+        centred = rows[block] - mean
         # |b|²/2 - a·b ranks the rows b as their distances from a do.
-        ranks = half_norms - centred[queries[block]] @ centred.T
-        np.put_along_axis(ranks, queries[block, np.newaxis], np.inf, axis=1)
-        found[block] = np.argpartition(ranks, NEIGHBOURS - 1, axis=1)[:, :NEIGHBOURS]
+        ranks = np.einsum("rc,rc->r", centred, centred) / 2 - asking @ centred.T
+        is_here = (block.start <= queries) & (queries < block.stop)
+        ranks[lists[is_here], queries[is_here] - block.start] = np.inf
+        bounds = found_ranks[:, -1] if block.start else np.partition(ranks, NEIGHBOURS - 1)[:, NEIGHBOURS - 1]
+        owners, places = np.nonzero(ranks <= bounds[:, np.newaxis])
+        ids, values = np.append(found, places + block.start), np.append(found_ranks, ranks[owners, places])
+        owners = np.append(lists.repeat(NEIGHBOURS), owners)
+        ranked = np.lexsort((values, owners))
+        best = ranked[np.searchsorted(owners[ranked], lists)[:, np.newaxis] + np.arange(NEIGHBOURS)]
+        found, found_ranks = ids[best], values[best]
     order = np.lexsort((found, squared_distances(rows, queries, found)))
     return np.take_along_axis(found, order, axis=1)
 

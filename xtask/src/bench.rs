@@ -9,11 +9,13 @@ use crate::{root, shell_at_root, venv};
 
 pub(crate) fn run(options: &[&str]) -> Result<()> {
     let xtask = std::env::current_exe()?;
-    // The libraries that read files are among those that the tests write them with.
-    let (venv, script) = if options.contains(&"--reading") {
-        (venv::CHECKS, "reading.py")
-    } else {
-        (venv::PEERS, if options.contains(&"--plotting") { "plotting.py" } else { "bench.py" })
+    let has = |option| options.contains(&option);
+    let (venv, script) = match () {
+        // The libraries that read files are among those that the tests write them with.
+        () if has("--reading") => (venv::CHECKS, "reading.py"),
+        () if has("--plotting") => (venv::PEERS, "plotting.py"),
+        () if has("--sweep") => (venv::PEERS, "sweep.py"),
+        () => (venv::PEERS, "bench.py"),
     };
     let (python, harness) = (venv.python()?, root().join("benches/peers").join(script));
     // Paths among the options are relative to the user's folder, so this shell stays there.
@@ -21,6 +23,11 @@ pub(crate) fn run(options: &[&str]) -> Result<()> {
     let mut command = cmd!(shell, "{python} {harness} --xtask {xtask} {options...}");
     if needs_build(options) {
         command = command.arg("--binary").arg(build_release(&xtask)?);
+        if has("--sweep") {
+            let shell = shell_at_root()?;
+            cmd!(shell, "cargo build --release --package planiform-cli --package planiform-timed-fit").run()?;
+            cmd!(shell, "{python} -m pip install --quiet --no-deps --force-reinstall .").run()?;
+        }
     }
     let status = std::process::Command::from(command).status()?;
     ensure!(status.success(), "the benchmark ended with {status}");

@@ -28,7 +28,8 @@ pub(crate) struct Options {
 #[derive(Args)]
 #[command(next_help_heading = "Affinities")]
 struct AffinityOptions {
-    /// About how many neighbours each point cares for; several, as 30,500, are mixed [default: 30, less for few rows]
+    /// About how many neighbours each point cares for; several, as 30,500, are mixed [default: 30, less for few rows
+    /// or for millions]
     #[arg(long, value_delimiter = ',', value_name = "P")]
     perplexity: Vec<f32>,
     /// Weigh a point's neighbours equally, in place of a perplexity

@@ -23,7 +23,7 @@ class TSNE(NeighbourMap):
     Parameters
     ----------
     n_components : the map's dimensions. Above 3 the repulsion is exact, and limited in rows.
-    perplexity : about how many neighbours each point cares for: 30, or less for a small input. A list is mixed.
+    perplexity : about how many neighbours each point cares for: 30, or less for a small or huge input. A list is mixed.
     early_exaggeration : the factor on the attraction in the first steps.
     learning_rate : "auto" is the fast step rule. A number is the classic rule, in scikit-learn's units and with its
         250 early steps.

@@ -77,6 +77,14 @@ def test_a_gap_gets_the_commands_message(wrap, rows, command):
     assert command("tsne", "rows.npy", status=1).stderr == f"error: rows.npy: {refusal.value}\n"
 
 
+@pytest.mark.parametrize("sample", [10, 69_999])
+def test_a_sampled_fit_names_a_bad_value_by_its_row_in_the_whole(estimator, sample):
+    x = np.zeros((70_000, 2), np.float32)
+    x[69_000, 1] = np.inf
+    with pytest.raises(ValueError, match="row 69001, column 2"):
+        estimator(fit_sample=sample).fit(x)
+
+
 def test_a_bad_option_gets_the_commands_message(rows, command):
     np.save("rows.npy", rows)
     with pytest.raises(ValueError, match="min_dist") as refusal:

@@ -23,6 +23,17 @@ pub enum Error {
     Cancelled,
 }
 
+impl Error {
+    /// The error of a block, as that of an input in which `rows` rows come before the block.
+    #[must_use]
+    pub fn after_rows(mut self, rows: usize) -> Self {
+        if let Self::NotFinite { row, .. } = &mut self {
+            *row += rows;
+        }
+        self
+    }
+}
+
 /// The result of a stage or a method.
 pub type Result<T> = std::result::Result<T, Error>;
 

@@ -140,11 +140,8 @@ impl<'py> Monitor<'py> {
             workers.run(|| work(&farewell.0))?
         })?;
         serve(&object, inbox).inspect_err(|_| reporter.is_cancelled.store(true, Relaxed))?;
-        let mut result = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        if let Err(Error::NotFinite { row, .. }) = &mut result {
-            *row += first_row;
-        }
-        result.map_err(value_error)
+        let result = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        result.map_err(|error| value_error(error.after_rows(first_row)))
     }
 }
 

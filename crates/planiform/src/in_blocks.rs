@@ -1,7 +1,7 @@
 //! Jobs that see their rows a block at a time: those on a stream, and those that fit a sample and place the rest.
 
 use ndarray::{Array2, ArrayView2, Axis};
-use planiform_core::{Blocks, Element, Result, Watcher, ensure, memory, random};
+use planiform_core::{Blocks, Element, Matrix, Result, Watcher, ensure, memory, random};
 use planiform_eigen::{Axes, Init, Pca, Scatter};
 use planiform_gradient::Map;
 use planiform_som::{Placement, Som};
@@ -79,7 +79,7 @@ impl Job {
             ensure!(given == rows, "the start has {given} rows and the input has {rows}; give one row for each point");
             *start = start.select(Axis(0), &chosen);
         }
-        let (fitted, atlas) = self.on_sample().fit_atlas(&method, gather(blocks, &chosen, &watcher)?.view())?;
+        let (fitted, atlas) = self.on_sample().fit_atlas(&method, gather(blocks, &chosen, false, &watcher)?.view())?;
         let within = watcher.within_stage();
         let mut layout = place(blocks, fitted.layout.ncols(), &watcher, |block| atlas.place(block, &within))?;
         // Equal rows keep places of their own, as in any other fit.
@@ -94,7 +94,7 @@ impl Job {
     ) -> Result<(Axes, Array2<f32>)> {
         let (rows, watcher) = (blocks.dim().0, &pca.watcher);
         let axes = if self.sample_size(rows).is_some() {
-            pca.fit(gather(blocks, &self.draw(rows, pca.seed, watcher)?, watcher)?.view())?
+            pca.fit(gather(blocks, &self.draw(rows, pca.seed, watcher)?, false, watcher)?.view())?
         } else {
             let mut scatter = Scatter::default();
             watcher.stage("principal axes", rows);
@@ -121,7 +121,7 @@ impl Job {
             fingerprint::begin_blocks(watcher, som, blocks)?;
             return som.fit_blocks(blocks);
         }
-        let sample = gather(blocks, &self.draw(rows, som.seed, watcher)?, watcher)?;
+        let sample = gather(blocks, &self.draw(rows, som.seed, watcher)?, true, watcher)?;
         // Clusters are weighted by the hits of all rows.
         let codebook = self.on_sample().self_organize(&som.clone().clusters(None), sample.view())?.codebook;
         drop(sample);
@@ -132,9 +132,21 @@ impl Job {
     }
 }
 
-fn gather<T: Element>(blocks: &mut impl Blocks<T>, chosen: &[usize], watcher: &Watcher) -> Result<Array2<T>> {
+/// The `chosen` rows. It checks them all, since a later error would count rows within a block or the sample.
+fn gather<T: Element>(
+    blocks: &mut impl Blocks<T>,
+    chosen: &[usize],
+    allows_gaps: bool,
+    watcher: &Watcher,
+) -> Result<Array2<T>> {
     watcher.stage("sampling", blocks.dim().0);
-    planiform_core::gather_rows(blocks, chosen, |block| watcher.done(block.nrows()))
+    let mut first = 0;
+    planiform_core::gather_rows(blocks, chosen, |block| {
+        let check = if allows_gaps { Matrix::with_gaps } else { Matrix::new };
+        check(block, "the input").map_err(|error| error.after_rows(first))?;
+        first += block.nrows();
+        watcher.done(block.nrows())
+    })
 }
 
 /// The `dims` numbers that `place` gives each row. It reports its own progress.

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+import numpy as np
+
 from . import _arguments as check
 from ._input import Layout
 
@@ -30,7 +32,7 @@ class Monitor:
 
     @classmethod
     def of(cls, title: str, n_jobs: object, verbose: object = 0) -> "Monitor":
-        verbosity = int(verbose) if isinstance(verbose, bool) else check.whole("verbose", verbose)
+        verbosity = int(verbose) if isinstance(verbose, bool | np.bool_) else check.whole("verbose", verbose)
         return cls(title, check.threads(n_jobs), verbosity)
 
     def hear(self, message: str, is_note: bool = False) -> None:

@@ -80,6 +80,8 @@ class PaCMAP(PairedMap):
     def _monitor(self) -> Monitor:
         monitor = super()._monitor()
         if check.flag("intermediate", self.intermediate):
+            if self.fit_sample is not None:
+                raise ValueError("intermediate maps would show only the sample; leave out fit_sample or intermediate")
             monitor.kept_steps = [check.whole("intermediate_snapshots", step) for step in self.intermediate_snapshots]
             if not monitor.kept_steps or max(monitor.kept_steps) > sum(self._phases()):
                 check.refuse("intermediate_snapshots", monitor.kept_steps, f"steps from 0 to {sum(self._phases())}")

@@ -86,6 +86,7 @@ class PCA(Estimator):
             axes, scores = fit(dims)
         model, loadings, mean, variances, shares = axes
         self._keep(X, columns, dims, model, monitor)
+        points = min(points, space["fit_sample"] or points)
         self.components_, self.mean_, self.n_components_, self.n_samples_ = loadings.T, mean, dims, points
         self.explained_variance_, self.explained_variance_ratio_ = variances, shares
         self.singular_values_ = np.sqrt(variances * (points - 1))

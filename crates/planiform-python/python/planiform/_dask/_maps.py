@@ -29,8 +29,8 @@ def fit_table(
             "the layout of a Dask array runs on a worker, out of sight; leave out callback and intermediate"
         )
     init = method["init"]
-    if not isinstance(init, str) and len(init) != len(X):
-        raise ValueError(f"the start has {len(init)} rows and the input has {len(X)}; give one row for each point")
+    if not isinstance(init, str) and init.shape != (shape := (len(X), method["dims"])):
+        raise ValueError(f"the start is {init.shape} and the map is {shape}; give one row for each point")
     return (_fit_sample if is_sampled(space, X) else _fit_graph)(space, method, X, names, monitor)
 
 

@@ -33,10 +33,6 @@ impl Reach {
         rest.iter().for_each(|&value| self.join(Self::of(value)));
     }
 
-    pub(crate) fn is_infinite(&self) -> bool {
-        self.low == f64::NEG_INFINITY || self.high == f64::INFINITY
-    }
-
     /// NaN loses every comparison, and so changes nothing.
     #[inline(always)]
     pub(crate) fn join(&mut self, other: Self) {

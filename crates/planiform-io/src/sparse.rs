@@ -1,6 +1,6 @@
 //! Sparse matrices as files hold them, checked and turned into rows.
 
-use planiform_core::{Features, SparseMatrix, SparseRows, parallel};
+use planiform_core::{Element, Features, SparseMatrix, SparseRows, parallel};
 
 use crate::error::Problem;
 use crate::options::Request;
@@ -32,7 +32,12 @@ pub(crate) fn assemble(
             "its shape is [{height}, {width}]; at least one row and one column are needed"
         )));
     }
-    let check = |ids: &[u32], count: usize, what: &str| match ids.iter().find(|&&id| id as usize >= count) {
+    let check = |ids: &[u32], count: usize, what: &str| match ids
+        .iter()
+        .copied()
+        .reduce(u32::max)
+        .filter(|&id| id as usize >= count)
+    {
         _ if ids.len() != values.len() => {
             Err(Problem::Damaged(format!("it has {} indices for {} values", ids.len(), values.len())))
         }
@@ -70,7 +75,9 @@ pub(crate) fn assemble(
         }
         entries.iter().enumerate().for_each(|(at, &entry)| (ids[at], values[at]) = entry);
     });
-    if let Some(at) = rows.values().iter().position(|value| !value.is_finite()) {
+    if !f32::largest_magnitude(rows.values()).is_finite()
+        && let Some(at) = rows.values().iter().position(|value| !value.is_finite())
+    {
         let row = rows.offsets().partition_point(|&offset| offset <= at) - 1;
         return Err(Problem::not_finite(rows.values()[at], row, rows.ids()[at] as usize));
     }

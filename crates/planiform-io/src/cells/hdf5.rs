@@ -1,8 +1,9 @@
 //! The arrays of an HDF5 file, each measured against the memory limit before it is read.
 
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use hdf5_pure::{AttrValue, DType, Dataset, File};
+use hdf5_pure::{AttrValue, DType, Dataset, File, ReadSeekSource};
 use ndarray::Array2;
 use planiform_core::memory::zeroed;
 use planiform_core::{Element, Features, Numbers, Origin};
@@ -26,6 +27,28 @@ impl From<hdf5_pure::Error> for Problem {
     }
 }
 
+/// A file that keeps its buffer over a short seek. Each string in an array is fetched by a seek and a read of its own.
+struct Buffered {
+    file: BufReader<std::fs::File>,
+    at: u64,
+}
+
+impl Read for Buffered {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        self.file.read(out).inspect(|&length| self.at += length as u64)
+    }
+}
+
+impl Seek for Buffered {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.at = match to {
+            SeekFrom::Start(to) => self.file.seek_relative(to.wrapping_sub(self.at) as i64).map(|()| to),
+            other => self.file.seek(other),
+        }?;
+        Ok(self.at)
+    }
+}
+
 pub(super) struct Store<'a> {
     file: File,
     length: u64,
@@ -34,7 +57,8 @@ pub(super) struct Store<'a> {
 
 impl<'a> Store<'a> {
     pub(super) fn open(path: &Path, request: Request<'a>) -> Result<Self, Problem> {
-        let file = File::open_streaming(path)
+        let source = ReadSeekSource::new(Buffered { file: BufReader::new(std::fs::File::open(path)?), at: 0 });
+        let file = (source.map_err(hdf5_pure::Error::Format).and_then(File::from_source))
             .map_err(|error| Problem::Damaged(format!("its HDF5 cannot be opened ({error})")))?;
         Ok(Self { file, length: path.metadata()?.len(), request })
     }
@@ -187,6 +211,10 @@ impl<'a> Store<'a> {
         let [data, indices, offsets] = ["data", "indices", "indptr"].map(|name| format!("{group}/{name}"));
         self.admit(&data, if is_by_row { 8 } else { BYTES_PER_ENTRY })?;
         let narrowed = |array: &Dataset, first, count| {
+            if array.dtype()? == DType::I32 {
+                // A negative index becomes too large.
+                return Ok(array.read_i32_rows(first, count)?.into_iter().map(i32::cast_unsigned).collect());
+            }
             Ok(array.read_i64_rows(first, count)?.into_iter().map(|id| id.try_into().unwrap_or(u32::MAX)).collect())
         };
         let (offsets, ids) = (self.sizes(&offsets)?, self.values(&indices, usize::MAX, narrowed)?);

@@ -46,21 +46,22 @@ pub(super) fn features(source: Source, transposed: bool, request: Request) -> Re
     let top = move |column: usize| if mirror.is_some() { column + skew } else { 0 };
     let mut in_order = (0..width).flat_map(|column| (top(column)..height).map(move |row| (row as u32, column as u32)));
     let (mut rows, mut columns, mut values, mut seen) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    let mut add = |row, column, value| {
+        rows.push(row);
+        columns.push(column);
+        values.push(value);
+    };
     let (mut blocks, mut batch) = (Blocks::new(reader, None), Vec::new());
     while blocks.read_batch(&mut batch)? && seen <= entries {
-        for part in batch.par_iter().map(|block| header.parse(block)).collect::<Vec<_>>() {
+        for part in blocks.read_ahead(|| batch.par_iter().map(|block| header.parse(block)).collect::<Vec<_>>()) {
             let (found, count) =
                 part.map_err(|(line, complaint)| Problem::Cell { place: format!("line {}", lines + line), complaint })?;
             (lines, seen) = (lines + count, seen + found.len());
             for (place, value) in found {
                 let (row, column) = if header.is_listed { place } else { in_order.next().unwrap_or(place) };
-                let across = mirror.filter(|_| row != column).map(|sign| (column, row, sign * value));
-                for (row, column, value) in
-                    [(row, column, value)].into_iter().chain(across).filter(|entry| entry.2 != 0.0)
-                {
-                    rows.push(row);
-                    columns.push(column);
-                    values.push(value);
+                if value != 0.0 {
+                    add(row, column, value);
+                    mirror.filter(|_| row != column).into_iter().for_each(|sign| add(column, row, sign * value));
                 }
             }
         }
@@ -126,9 +127,17 @@ impl Header {
 
     /// A block's entries and its count of lines; or the line of a fault, and the complaint.
     fn parse(&self, block: &[u8]) -> Result<(Vec<Entry>, usize), (usize, String)> {
-        let (mut entries, mut count) = (Vec::new(), 0);
-        for line in block.split_inclusive(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
+        let (mut entries, mut count, mut rest) = (Vec::with_capacity(block.len() / 8), 0, block);
+        while !rest.is_empty() {
             count += 1;
+            if let Some((entry, after)) = self.count_entry(rest) {
+                entries.push(entry);
+                rest = after;
+                continue;
+            }
+            let line;
+            (line, rest) = rest.split_at(memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1));
+            let line = line.trim_ascii();
             if !line.is_empty() && line[0] != b'%' {
                 let ((height, width), shown) = (self.shape, || quoted(&String::from_utf8_lossy(line)));
                 let complaint =
@@ -137,6 +146,27 @@ impl Header {
             }
         }
         Ok((entries, count))
+    }
+
+    /// The usual line, of three whole numbers with one space between them, and what follows it.
+    #[inline]
+    fn count_entry<'a>(&self, bytes: &'a [u8]) -> Option<(Entry, &'a [u8])> {
+        let number = |bytes: &'a [u8], end: u8| {
+            let mut value = 0_u32;
+            // Nine digits cannot overflow.
+            for (at, &byte) in bytes.iter().enumerate().take(9) {
+                if !byte.is_ascii_digit() {
+                    return (at > 0 && byte == end).then(|| (value, &bytes[at + 1..]));
+                }
+                value = 10 * value + u32::from(byte - b'0');
+            }
+            None
+        };
+        let (row, rest) = number(bytes, b' ').filter(|_| self.is_listed && self.has_values)?;
+        let (column, rest) = number(rest, b' ')?;
+        let (value, rest) = number(rest, b'\n')?;
+        let is_inside = (1..=self.shape.0).contains(&(row as usize)) && (1..=self.shape.1).contains(&(column as usize));
+        is_inside.then(|| (((row - 1, column - 1), value as f32), rest))
     }
 
     #[inline]

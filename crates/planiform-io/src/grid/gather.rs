@@ -5,6 +5,7 @@ use std::mem::take;
 use ndarray::{Array2, Axis, concatenate};
 use planiform_core::memory::zeroed;
 use planiform_core::{Features, Numbers, vectorized};
+use rayon::prelude::*;
 
 use super::cell::{Content, content, mostly_numbers};
 use super::guess::EMPTY;
@@ -17,6 +18,7 @@ use crate::table::{Role, Table, TextColumn, text_bytes};
 const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 /// Values in a part, when rows come one by one.
 const PART_VALUES: usize = 1 << 16;
+const PARTS_AT_ONCE: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Part {
@@ -155,6 +157,40 @@ impl<'a> Gathered<'a> {
                 part.close(self.plan);
                 self.append(&mut part)?;
             }
+        }
+        Ok(())
+    }
+
+    /// The same for `count` rows that `read` yields in any order.
+    pub(crate) fn extend_in_parallel(
+        &mut self,
+        count: usize,
+        read: impl Fn(usize, &mut Record) -> Result<(), Problem> + Sync,
+    ) -> Result<(), Problem> {
+        let (plan, mut next) = (self.plan, 0);
+        let length = (PART_VALUES / 4).div_ceil(plan.slots.len().max(plan.width));
+        let mut parts: Vec<Part> = (0..PARTS_AT_ONCE).map(|_| Part::default()).collect();
+        self.reserve(count);
+        while next < count && self.rows_wanted() > 0 {
+            let end = count.min(next + self.rows_wanted().min(length * PARTS_AT_ONCE));
+            let fill = |(part, first): (&mut Part, usize)| {
+                let mut record = Record::default();
+                for row in first..end.min(first + length) {
+                    read(row, &mut record)?;
+                    if record.line > plan.last_line_of_top {
+                        plan.push(part, &record)?;
+                    }
+                }
+                part.close(plan);
+                Ok(())
+            };
+            let firsts = (next..end).into_par_iter().step_by(length);
+            let outcomes: Vec<Result<(), Problem>> = parts.par_iter_mut().zip(firsts).map(fill).collect();
+            outcomes
+                .into_iter()
+                .zip(&mut parts)
+                .try_for_each(|(outcome, part)| outcome.and_then(|()| self.append(part)))?;
+            next = end;
         }
         Ok(())
     }

@@ -113,7 +113,13 @@ impl<'a> Plan<'a> {
     /// The mark under which more cells are numbers. Where both do, but `1,234` differs, the format must favour one.
     fn decimal_in(&self, rows: &[Record], usual: Option<Decimal>) -> Result<Decimal, Problem> {
         let (mut points, mut commas, mut doubtful) = (0, 0, None);
-        for (row, &column) in rows.iter().flat_map(|row| self.roles.features.iter().map(move |column| (row, column))) {
+        let cells = || rows.iter().flat_map(|row| self.roles.features.iter().map(move |column| (row, column)));
+        // The usual case, at a fraction of the cost.
+        let is_plain = |cell: &str| !cell.contains(',') && Decimal::Point.value(cell).is_some();
+        if cells().all(|(row, &column)| is_plain(row.cell(column))) {
+            return Ok(Decimal::Point);
+        }
+        for (row, &column) in cells() {
             let cell = row.cell(column);
             match (Decimal::Point.number(cell), Decimal::Comma.number(cell)) {
                 (Some(_), None) => points += 1,

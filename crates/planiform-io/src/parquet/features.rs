@@ -1,29 +1,39 @@
-//! Parquet's columns into rows of features. Each thread holds the pages of only a few columns at a time.
+//! Parquet's columns into rows of features. Each thread holds the pages of one column at a time.
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayViewMut2, Axis, s};
+use ndarray::Array2;
 use planiform_core::memory::zeroed;
-use planiform_core::{Element, Numbers, with_array};
+use planiform_core::{Element, Numbers, parallel, with_array};
 use rayon::prelude::*;
 
 use super::leaf::Leaf;
+use super::tiles::Tiles;
 use super::{Reader, Selection, batches};
 use crate::error::Problem;
 use crate::grid::{Roles, unlike_list};
 use crate::options::Request;
 use crate::precision::Reach;
 
-/// Columns that are read side by side, so that each visit to a row writes several values.
-const BAND: usize = 4;
 /// Values of one column in a batch.
-const BATCH: usize = 2048;
+const BATCH: usize = 4096;
 
 /// What was seen in one column.
 #[derive(Clone, Copy, Default)]
 struct Survey {
     reach: Reach,
     missing: usize,
+    has_infinity: bool,
+}
+
+impl Survey {
+    fn add<V: Element>(&mut self, values: &[V]) {
+        if V::largest_magnitude(values).is_finite() {
+            return;
+        }
+        self.missing += values.iter().filter(|&&value| value.into().is_nan()).count();
+        self.has_infinity |= values.iter().any(|&value| value.into().is_infinite());
+    }
 }
 
 impl Reader<'_> {
@@ -40,7 +50,7 @@ impl Reader<'_> {
             Some((narrow, surveys)) => (Numbers::F32(narrow), surveys),
             None => self.fill(roles, selection, request).map(|(wide, surveys)| (Numbers::F64(wide), surveys))?,
         };
-        if surveys.iter().any(|survey| survey.reach.is_infinite())
+        if surveys.iter().any(|survey| survey.has_infinity)
             && let Some(((row, feature), value)) = with_array!(&numbers, values => {
                 values.indexed_iter().find(|(_, value)| value.is_infinite()).map(|(at, value)| (at, value.to_string()))
             })
@@ -75,71 +85,101 @@ impl Reader<'_> {
         if size_of_val(&values[..]) as u64 / 64 <= self.path.metadata()?.len() {
             values.par_chunks_mut(4096 / size_of::<T>()).with_min_len(2048).for_each(|page| page[0] = T::nearest(1.0));
         }
-        let mut values = Array2::from_shape_vec(shape, values).expect("the sizes agree");
 
-        let (mut tasks, mut below) = (Vec::new(), values.view_mut());
-        for (group, runs) in selection {
-            let mut rest;
-            (rest, below) = below.split_at(Axis(0), count(runs));
-            for (index, band) in roles.features.chunks(BAND).enumerate() {
-                let out;
-                (out, rest) = rest.split_at(Axis(1), band.iter().map(|&column| roles.length(column)).sum());
-                tasks.push((index * BAND, *group, runs, band, out));
-            }
-        }
-        let read = |(first, group, runs, band, out): (_, _, &Vec<_>, _, _)| {
-            Ok((first, self.fill_band(roles, group, runs, band, out)?))
+        let tiles = Tiles::new(roles.features.iter().map(|&column| roles.length(column)).collect());
+        let bounds = parallel::offsets(selection.iter().map(|(_, runs)| count(runs) * shape.1));
+        let read_group = |((group, runs), rows): (&(usize, Vec<_>), &mut [T])| {
+            let columns = roles.features.par_iter().zip(tiles.by_column(rows));
+            let read = |(&column, places)| self.fill_column(roles, (*group, column), runs, places);
+            // Of several faults the first is reported, whichever thread finds it.
+            let surveys = columns.map(read).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>, _>>()?;
+            tiles.turn(rows);
+            Ok(surveys)
         };
         let mut surveys = vec![Survey::default(); roles.features.len()];
-        for outcome in tasks.into_par_iter().map(read).collect::<Vec<Result<_, Problem>>>() {
-            let (first, parts) = outcome?;
-            for (survey, part) in surveys[first..].iter_mut().zip(parts) {
+        let groups = selection.par_iter().zip(parallel::split(&mut values, &bounds));
+        for parts in groups.map(read_group).collect::<Vec<Result<_, Problem>>>() {
+            for (survey, part) in surveys.iter_mut().zip(parts?) {
                 survey.reach.join(part.reach);
                 survey.missing += part.missing;
+                survey.has_infinity |= part.has_infinity;
             }
         }
-        Ok((values, surveys))
+        Ok((Array2::from_shape_vec(shape, values).expect("the sizes agree"), surveys))
     }
 
-    fn fill_band<T: Element>(
+    fn fill_column<T: Element>(
         &self,
         roles: &Roles,
-        group: usize,
+        (group, column): (usize, usize),
         runs: &[Range<usize>],
-        band: &[usize],
-        mut out: ArrayViewMut2<T>,
-    ) -> Result<Vec<Survey>, Problem> {
-        let mut leaves =
-            band.iter().map(|&column| self.leaf(group, column, runs[0].start)).collect::<Result<Vec<Leaf>, _>>()?;
-        let (mut surveys, mut values, mut done) = (vec![Survey::default(); band.len()], Vec::new(), 0);
-        for rows in batches(runs, (BATCH * BAND).div_ceil(out.ncols()).min(BATCH)) {
-            let mut left = 0;
-            for ((&column, leaf), survey) in band.iter().zip(&mut leaves).zip(&mut surveys) {
-                leaf.numbers(rows.clone(), &mut values)?;
-                survey.reach.add_all(&values);
-                survey.missing += values.iter().filter(|value| value.is_nan()).count();
-                let length = roles.length(column);
-                let mut out = out.slice_mut(s![done..done + rows.len(), left..left + length]);
-                left += length;
-                if !leaf.is_list() {
-                    out.column_mut(0).zip_mut_with(&ndarray::aview1(&values), |to, &value| *to = T::nearest(value));
-                    continue;
-                }
-                for ((row, mut out), slots) in rows.clone().zip(out.rows_mut()).zip(leaf.lists()) {
-                    if slots.is_empty() {
-                        out.fill(T::nearest(f64::NAN));
-                        survey.missing += length - 1;
-                    } else if slots.len() == length {
-                        out.zip_mut_with(&ndarray::aview1(&values[slots]), |to, &value| *to = T::nearest(value));
-                    } else {
-                        let place = format!("row {}, {}", self.rows_before(group) + row + 1, roles.place(column));
-                        return Err(Problem::Cell { place, complaint: unlike_list(slots.len(), length) });
-                    }
-                }
-            }
-            done += rows.len();
+        places: Vec<&mut [T]>,
+    ) -> Result<Survey, Problem> {
+        let (mut leaf, length) = (self.leaf(group, column, runs[0].start)?, roles.length(column));
+        let mut out = Places { next: &mut [], later: places.into_iter() };
+        let (mut survey, mut floats, mut numbers) = (Survey::default(), Vec::new(), Vec::new());
+        for rows in batches(runs, BATCH.div_ceil(length)) {
+            // Floats lose nothing in 32 bits, so their reach does not matter.
+            let outcome = if leaf.floats(rows.clone(), &mut floats)? {
+                out.put_rows(&leaf, &floats, length, &mut survey)
+            } else {
+                leaf.numbers(rows.clone(), &mut numbers)?;
+                survey.reach.add_all(&numbers);
+                out.put_rows(&leaf, &numbers, length, &mut survey)
+            };
+            outcome.map_err(|(row, found)| Problem::Cell {
+                place: format!("row {}, {}", self.rows_before(group) + rows.start + row + 1, roles.place(column)),
+                complaint: unlike_list(found, length),
+            })?;
         }
-        band.iter().zip(leaves).for_each(|(&column, leaf)| self.park(group, column, leaf));
-        Ok(surveys)
+        self.park(group, column, leaf);
+        Ok(survey)
+    }
+}
+
+/// Where the rest of a column's values go.
+struct Places<'a, T> {
+    next: &'a mut [T],
+    later: std::vec::IntoIter<&'a mut [T]>,
+}
+
+impl<T: Element> Places<'_, T> {
+    /// Takes the `leaf`'s last batch. The error is a row of it whose list has another length, and that length.
+    fn put_rows<V: Element>(
+        &mut self,
+        leaf: &Leaf,
+        values: &[V],
+        length: usize,
+        survey: &mut Survey,
+    ) -> Result<(), (usize, usize)> {
+        survey.add(values);
+        if !leaf.is_list() {
+            self.put(values);
+            return Ok(());
+        }
+        for (row, slots) in leaf.lists().enumerate() {
+            if slots.is_empty() {
+                self.put(&vec![f32::NAN; length]);
+                survey.missing += length - 1;
+            } else if slots.len() == length {
+                self.put(&values[slots]);
+            } else {
+                return Err((row, slots.len()));
+            }
+        }
+        Ok(())
+    }
+
+    fn put<V: Element>(&mut self, mut values: &[V]) {
+        while !values.is_empty() {
+            if self.next.is_empty() {
+                self.next = self.later.next().expect("there is a place for each selected row");
+            }
+            let count = values.len().min(self.next.len());
+            let (out, now);
+            ((out, self.next), (now, values)) =
+                (std::mem::take(&mut self.next).split_at_mut(count), values.split_at(count));
+            out.iter_mut().zip(now).for_each(|(out, &value)| *out = T::nearest(value.into()));
+        }
     }
 }

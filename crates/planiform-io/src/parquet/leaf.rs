@@ -169,6 +169,18 @@ impl Leaf {
         Ok(())
     }
 
+    /// As [`numbers`](Self::numbers), if the column holds floats of 32 bits. Tells whether it does.
+    pub(super) fn floats(&mut self, rows: Range<usize>, values: &mut Vec<f32>) -> Result<bool, Problem> {
+        if self.column.physical_type() == Type::FLOAT {
+            self.go_to(&rows)?;
+        }
+        let ColumnReader::FloatColumnReader(typed) = &mut self.reader else { return Ok(false) };
+        values.clear();
+        let (found, ..) =
+            typed.read_records(rows.len(), Some(&mut self.definitions), Some(&mut self.repetitions), values)?;
+        self.insert_nulls(found, rows.len(), values, f32::NAN).map(|()| true)
+    }
+
     /// Fills `values` with a number for each slot of `rows`: NaN where it is null.
     pub(super) fn numbers(&mut self, rows: Range<usize>, values: &mut Vec<f64>) -> Result<(), Problem> {
         self.go_to(&rows)?;

@@ -2,6 +2,7 @@
 
 mod features;
 mod leaf;
+mod tiles;
 mod write;
 
 use std::collections::hash_map::Entry;

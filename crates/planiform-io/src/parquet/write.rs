@@ -14,6 +14,7 @@ use parquet::schema::types::Type;
 use crate::table::TextColumn;
 
 const GROUP_ROWS: usize = 1 << 20;
+const BATCH: usize = 4096;
 
 /// `headers` name the columns of `numbers`, and then those of `text`.
 pub(crate) fn write(
@@ -33,29 +34,47 @@ pub(crate) fn write(
     let schema = Type::group_type_builder("schema")
         .with_fields(headers.iter().enumerate().map(field).collect::<Result<_>>()?)
         .build()?;
-    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-    let mut file = SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties))?;
+    let mut properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
+    // Coordinates seldom repeat, and looking for repeats would take most of the time.
+    for name in &headers[..numbers.ncols()] {
+        properties = properties.set_column_dictionary_enabled(vec![name.clone()].into(), false);
+    }
+    let mut file = SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties.build()))?;
     for (index, rows) in numbers.axis_chunks_iter(Axis(0), GROUP_ROWS).enumerate() {
         let mut group = file.next_row_group()?;
         for column in rows.columns() {
-            write_column::<FloatType, _>(&mut group, column.iter().map(|&value| (!value.is_nan()).then_some(value)))?;
+            let values = column.iter().map(|&value| (!value.is_nan()).then_some(value));
+            write_column::<FloatType, _>(&mut group, values)?;
         }
         for column in text {
-            let values = column.values[index * GROUP_ROWS..][..rows.nrows()].iter();
-            write_column::<ByteArrayType, _>(&mut group, values.map(|value| Some(ByteArray::from(value.as_str()))))?;
+            let batches = column.values[index * GROUP_ROWS..][..rows.nrows()].chunks(BATCH);
+            write_column::<ByteArrayType, _>(&mut group, batches.flat_map(in_one_buffer))?;
         }
         group.close()?;
     }
     file.close().map(drop)
 }
 
+/// That spares each value an allocation of its own.
+fn in_one_buffer(values: &[String]) -> impl Iterator<Item = Option<ByteArray>> {
+    let (all, mut end) = (ByteArray::from(values.concat().into_bytes()), 0);
+    values.iter().map(move |value| {
+        end += value.len();
+        Some(all.slice(end - value.len(), value.len()))
+    })
+}
+
 fn write_column<T: DataType, W: Write + Send>(
     group: &mut SerializedRowGroupWriter<W>,
     cells: impl Iterator<Item = Option<T::T>>,
 ) -> Result<()> {
-    let mut levels = Vec::new();
-    let values: Vec<T::T> = cells.inspect(|cell| levels.push(i16::from(cell.is_some()))).flatten().collect();
     let mut column = group.next_column()?.expect("the schema has a field for each column");
-    column.typed::<T>().write_batch(&values, Some(&levels), None)?;
+    let (mut cells, mut levels, mut values) = (cells.peekable(), Vec::new(), Vec::new());
+    while cells.peek().is_some() {
+        values.extend(cells.by_ref().take(BATCH).inspect(|cell| levels.push(i16::from(cell.is_some()))).flatten());
+        column.typed::<T>().write_batch(&values, Some(&levels), None)?;
+        values.clear();
+        levels.clear();
+    }
     column.close()
 }

@@ -15,11 +15,13 @@ pub(crate) struct Blocks<R> {
     delimiter: Option<u8>,
     /// The start of the next block.
     rest: Vec<u8>,
+    /// The next batch, and how reading it went, if it was read ahead.
+    ahead: (Vec<Vec<u8>>, Option<Result<bool, Problem>>),
 }
 
 impl<R: Read> Blocks<R> {
     pub(crate) fn new(reader: R, delimiter: Option<u8>) -> Self {
-        Self { reader, delimiter, rest: Vec::new() }
+        Self { reader, delimiter, rest: Vec::new(), ahead: Default::default() }
     }
 
     /// Fills `block` with about `length` bytes, or one record if that is longer. Tells whether there were any.
@@ -49,6 +51,10 @@ impl<R: Read> Blocks<R> {
 
     /// The next few blocks for each thread, in the memory of `batch`. Tells whether there were any.
     pub(crate) fn read_batch(&mut self, batch: &mut Vec<Vec<u8>>) -> Result<bool, Problem> {
+        if let Some(outcome) = self.ahead.1.take() {
+            std::mem::swap(batch, &mut self.ahead.0);
+            return outcome;
+        }
         let most = (4 * rayon::current_num_threads()).min(32);
         batch.resize(most, Vec::new());
         let mut count = 0;
@@ -57,5 +63,16 @@ impl<R: Read> Blocks<R> {
         }
         batch.truncate(count);
         Ok(count > 0)
+    }
+
+    /// Lets the other threads begin to `parse` a batch while this one reads, and unpacks, the next.
+    pub(crate) fn read_ahead<T: Send>(&mut self, parse: impl FnOnce() -> T + Send) -> T {
+        let (mut parsed, mut batch) = (None, std::mem::take(&mut self.ahead.0));
+        let outcome = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| parsed = Some(parse()));
+            self.read_batch(&mut batch)
+        });
+        self.ahead = (batch, Some(outcome));
+        parsed.expect("the scope waited for it")
     }
 }

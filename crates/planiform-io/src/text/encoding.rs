@@ -58,6 +58,11 @@ impl Legacy {
     }
 }
 
+/// As `String::from_utf8_lossy`, but many times faster.
+pub(crate) fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    Legacy::default().decode(bytes)
+}
+
 pub(super) fn refuse_binary(start: &[u8]) -> Result<(), Problem> {
     if start.contains(&0) {
         let problem =

@@ -9,8 +9,8 @@ mod scan;
 use rayon::prelude::*;
 
 pub(crate) use self::blocks::Blocks;
-pub(crate) use self::encoding::read_whole;
 use self::encoding::{Legacy, declared, refuse_binary};
+pub(crate) use self::encoding::{as_text, read_whole};
 pub(crate) use self::metadata::read_metadata;
 pub(crate) use self::scan::Scanner;
 use crate::error::Problem;
@@ -24,7 +24,7 @@ const FIRST_BLOCK: usize = 1 << 20;
 pub(crate) fn read(source: Source, request: Request) -> Result<Table, Problem> {
     let (start, reader) = peek(declared(source.reader, request.encoding.as_deref())?, FIRST_BLOCK as u64)?;
     refuse_binary(&start)?;
-    let delimiter = dialect::delimiter(&String::from_utf8_lossy(&start));
+    let delimiter = dialect::delimiter(&as_text(&start));
     // Very wide rows need more room to show a header and a few of themselves.
     let line_length = start.len() / memchr::memchr2_iter(b'\n', b'\r', &start).count().max(1);
     let (mut blocks, mut first, mut legacy) = (Blocks::new(reader, Some(delimiter)), Vec::new(), Legacy::default());
@@ -71,7 +71,8 @@ pub(crate) fn read(source: Source, request: Request) -> Result<Table, Problem> {
         parts.resize_with(batch.len(), Part::default);
         // No block knows its first line, nor how many rows come before it, until those before it are parsed.
         let work = (&batch, &encodings, &mut parts).into_par_iter();
-        let ends: Vec<_> = work.map(|(block, &legacy, part)| parse(block, legacy, part, 0, usize::MAX)).collect();
+        let ends: Vec<_> = blocks
+            .read_ahead(|| work.map(|(block, &legacy, part)| parse(block, legacy, part, 0, usize::MAX)).collect());
         for (((block, legacy), part), end) in batch.iter().zip(encodings).zip(&mut parts).zip(ends) {
             let multiline;
             (line, multiline) = match end {

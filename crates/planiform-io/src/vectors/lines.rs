@@ -38,7 +38,7 @@ pub(super) fn read(source: Source, shape: Shape, request: Request, kept: &mut Ke
             batch[0].drain(..header.unwrap_or(mark));
         }
         parts.resize_with(batch.len(), Part::default);
-        batch.par_iter().zip(&mut parts).for_each(|(block, part)| parser.parse(block, part));
+        blocks.read_ahead(|| batch.par_iter().zip(&mut parts).for_each(|(block, part)| parser.parse(block, part)));
         for part in &mut parts {
             kept.make_room(shape, request)?;
             let count = part.kept.words.len().min(request.most_rows - kept.rows());

@@ -30,7 +30,7 @@ pub(crate) struct Shape {
 impl Shape {
     /// The shape of a file that starts like this, if it holds word vectors.
     pub(crate) fn of(start: &[u8]) -> Option<Self> {
-        let text = String::from_utf8_lossy(start);
+        let text = crate::text::as_text(start);
         let lines = text.trim_start_matches('\u{feff}').split_inclusive(['\n', '\r']);
         let lines: Vec<&str> = lines.filter(|line| !line.trim().is_empty()).take(SNIFFED_LINES).collect();
         if let [words, dims] = lines.first()?.split_ascii_whitespace().collect::<Vec<_>>()[..]

@@ -155,3 +155,26 @@ fn only_like_tables_stack() {
     assert!(table.labels.unwrap().values.iter().map(|path| path.chars().last().unwrap()).eq(['0', '0', '1']));
     assert_refused(read_with(&[CLEAN.as_bytes(), b"name,b,a\nCy,5,6\n"], None, 999), "has the feature \"b\" where");
 }
+
+#[test]
+fn long_json_keeps_its_rows_and_names_in_order() {
+    const ROWS: usize = 9000;
+    // A value may span lines, the members may come in any order, and a name may be spelled with an escape.
+    let object = |row: usize, gap: &str| match row % 3 {
+        0 => format!(r#"{{"width": {row}.5,{gap}"height": -{row}.25}}"#),
+        _ => format!(r#"{{"h\u0065ight": -{row}.25,{gap}"width": {row}.5}}"#),
+    };
+    let all = |gap: &str| (0..ROWS).map(|row| object(row, gap)).collect::<Vec<_>>();
+    let expected: Vec<Vec<f64>> = (0..ROWS).map(|row| vec![row as f64 + 0.5, -0.25 - row as f64]).collect();
+    for text in [all(" ").join("\n"), all("\n\n\n").join(" "), format!("[{}]", all(" ").join(",\n"))] {
+        let table = read(&text).unwrap();
+        assert!(rows(&table) == expected && table.feature_names.unwrap() == ["width", "height"]);
+        let bad = text.replace(" 8000.5", r#" "x""#).replace(" 8999.5", r#" "y""#);
+        assert_refused(read(&bad), "row 8001, column 1");
+        assert_eq!(
+            rows(&read_as(&bad, &ReadOptions { first: Some(8000), ..ReadOptions::default() }).unwrap()),
+            expected[..8000]
+        );
+    }
+    assert_refused(read(all(" ").join("\n").replace(" 8000.5", " oops")), "line 8001");
+}

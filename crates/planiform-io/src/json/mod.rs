@@ -1,17 +1,23 @@
 //! JSON and JSON Lines as rows of cells. Values are kept as they are spelled until their column's role is known.
 
+mod value;
+
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use planiform_core::Origin;
+use rayon::prelude::*;
 use serde_json::value::RawValue;
 
+use self::value::{each_member, is_array, is_object, items, members, shown, with_nulls};
 use crate::error::Problem;
 use crate::grid::{self, Decimal, Gathered, Plan, Record};
 use crate::options::{ReadOptions, Request, find_key};
 use crate::source::Source;
 use crate::table::Table;
 use crate::text::read_whole;
+
+const ROWS_PER_TASK: usize = 256;
 
 impl From<serde_json::Error> for Problem {
     fn from(error: serde_json::Error) -> Self {
@@ -37,28 +43,66 @@ enum Layout<'a> {
     /// Each row is an array, or a single value.
     Arrays(Vec<&'a RawValue>),
     /// Each row is an object; with the column of each name.
-    Objects(Vec<&'a RawValue>, HashMap<String, usize>),
+    Objects(Vec<&'a RawValue>, Keys<'a>),
     Columns(Vec<Vec<&'a RawValue>>),
+}
+
+/// The names in some objects, in the order of their first use.
+#[derive(Default)]
+struct Keys<'a> {
+    names: Vec<Cow<'a, str>>,
+    columns: HashMap<Cow<'a, str>, usize>,
+}
+
+impl<'a> Keys<'a> {
+    /// Rows mostly list their names alike, so the `likely` column is tried first.
+    fn find(&self, name: &str, likely: usize) -> Option<usize> {
+        if self.names.get(likely).is_some_and(|known| known == name) {
+            Some(likely)
+        } else {
+            self.columns.get(name).copied()
+        }
+    }
+
+    fn add(&mut self, name: Cow<'a, str>, likely: usize) -> usize {
+        self.find(&name, likely).unwrap_or_else(|| {
+            self.columns.insert(name.clone(), self.names.len());
+            self.names.push(name);
+            self.names.len() - 1
+        })
+    }
+
+    fn of(rows: &[&'a RawValue]) -> Result<Self, Problem> {
+        let of_some = |rows: &[&'a RawValue]| {
+            let mut keys = Self::default();
+            for row in rows {
+                let mut next = 0;
+                each_member(row, |name, _| next = keys.add(name, next) + 1)?;
+            }
+            Ok(keys.names)
+        };
+        let mut all = Self::default();
+        for names in rows.par_chunks(ROWS_PER_TASK).map(of_some).collect::<Vec<Result<_, Problem>>>() {
+            names?.into_iter().enumerate().for_each(|(likely, name)| _ = all.add(name, likely));
+        }
+        Ok(all)
+    }
 }
 
 pub(crate) fn read(source: Source, request: Request) -> Result<Table, Problem> {
     let text = with_nulls(read_whole(source, request.encoding.as_deref(), request.max_bytes)?);
-    let values = serde_json::Deserializer::from_str(&text).into_iter().collect::<Result<Vec<&RawValue>, _>>()?;
-    let (layout, names) = match values[..] {
-        [whole] if is_array(whole) => by_rows(items(whole)?)?,
-        [whole] => in_object(whole, request.key.as_deref())?,
-        _ => by_rows(values)?,
+    // An array of rows is taken apart as it is first scanned, unless more follows it.
+    let (layout, names) = match text.trim_start().starts_with('[').then(|| serde_json::from_str(&text)) {
+        Some(Ok(rows)) => by_rows(rows)?,
+        _ => match value::all_in(&text)? {
+            whole if whole.len() == 1 => in_object(whole[0], request.key.as_deref())?,
+            rows => by_rows(rows)?,
+        },
     };
-    let rows = || {
-        let mut row = 0;
-        let layout = &layout;
-        move |record: &mut Record| {
-            row += 1;
-            layout.read(row - 1, record)
-        }
-    };
+    let mut rows = 0..layout.len();
+    let next_row = |record: &mut Record| rows.next().map_or(Ok(false), |row| layout.read(row, record).map(|()| true));
     let options = ReadOptions { decimal: request.decimal.or(Some(Decimal::Point)), ..request.options.clone() };
-    let (sample, request) = (grid::sample(rows())?, Request { options: &options, ..request });
+    let (sample, request) = (grid::sample(next_row)?, Request { options: &options, ..request });
     // Only words can be a header here, as no program writes a numbered one to JSON.
     let starts_with_words =
         sample.first().is_some_and(|row| row.cells().all(|cell| grid::content(cell) == grid::Content::Word));
@@ -68,61 +112,12 @@ pub(crate) fn read(source: Source, request: Request) -> Result<Table, Problem> {
         Some(names) => Plan::under(Some(names), names.len(), &sample, "row", None, request)?,
     };
     let mut gathered = Gathered::new(&plan, "JSON");
-    gathered.extend(rows())?;
+    gathered.extend_in_parallel(layout.len(), |row, record| layout.read(row, record))?;
     let mut table = gathered.finish()?;
     if table.feature_names.is_none() && table.text().next().is_none() && table.origin == Origin::Table {
         table.origin = Origin::OneUnit;
     }
     Ok(table)
-}
-
-/// Python's json module writes a missing number as NaN, which JSON lacks.
-fn with_nulls(text: String) -> String {
-    if !text.contains("NaN") {
-        return text;
-    }
-    let (mut mended, mut copied, mut in_string, mut is_escaped) = (String::new(), 0, false, false);
-    for (at, byte) in text.bytes().enumerate() {
-        if !in_string && at >= copied && text.as_bytes()[at..].starts_with(b"NaN") {
-            mended.extend([&text[copied..at], "null"]);
-            copied = at + "NaN".len();
-        }
-        in_string ^= byte == b'"' && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-    }
-    mended + &text[copied..]
-}
-
-fn is_array(value: &RawValue) -> bool {
-    value.get().starts_with('[')
-}
-
-fn is_object(value: &RawValue) -> bool {
-    value.get().starts_with('{')
-}
-
-/// The values in an array or an object; any other value stands alone.
-fn items(value: &RawValue) -> Result<Vec<&RawValue>, Problem> {
-    match value {
-        _ if is_array(value) => Ok(serde_json::from_str(value.get())?),
-        _ if is_object(value) => Ok(members(value)?.into_iter().map(|(_, value)| value).collect()),
-        _ => Ok(vec![value]),
-    }
-}
-
-/// In the file's order.
-fn members(object: &RawValue) -> Result<Vec<(String, &RawValue)>, Problem> {
-    let mut members = Vec::from_iter(serde_json::from_str::<BTreeMap<String, &RawValue>>(object.get())?);
-    members.sort_by_key(|(_, value)| value.get().as_ptr());
-    Ok(members)
-}
-
-fn shown(value: &RawValue) -> Result<Cow<'_, str>, Problem> {
-    Ok(match value.get() {
-        "null" => "".into(),
-        string if string.starts_with('"') => serde_json::from_str::<String>(string)?.into(),
-        other => other.into(),
-    })
 }
 
 type Named<'a> = (Layout<'a>, Option<Vec<String>>);
@@ -138,16 +133,9 @@ fn by_rows(rows: Vec<&RawValue>) -> Result<Named<'_>, Problem> {
     if !has_objects {
         return Ok((Layout::Arrays(rows), None));
     }
-    let (mut names, mut columns) = (Vec::new(), HashMap::new());
-    for row in &rows {
-        for (name, _) in members(row)? {
-            columns.entry(name).or_insert_with_key(|name| {
-                names.push(name.clone());
-                names.len() - 1
-            });
-        }
-    }
-    Ok((Layout::Objects(rows, columns), Some(names)))
+    let keys = Keys::of(&rows)?;
+    let names = keys.names.iter().map(|name| name.to_string()).collect();
+    Ok((Layout::Objects(rows, keys), Some(names)))
 }
 
 /// An object that wraps the rows, or holds a column under each name, or is the only row.
@@ -178,24 +166,29 @@ fn in_object<'a>(object: &'a RawValue, key: Option<&str>) -> Result<Named<'a>, P
 }
 
 impl Layout<'_> {
-    /// Fills `record` with a row, and tells whether there is such a row.
-    fn read(&self, row: usize, record: &mut Record) -> Result<bool, Problem> {
-        let cells: Vec<Option<&RawValue>> = match self {
-            Self::Arrays(rows) | Self::Objects(rows, _) if row >= rows.len() => return Ok(false),
-            Self::Columns(columns) if row >= columns[0].len() => return Ok(false),
-            Self::Arrays(rows) => items(rows[row])?.into_iter().map(Some).collect(),
-            Self::Columns(columns) => columns.iter().map(|column| Some(column[row])).collect(),
-            Self::Objects(rows, columns) => {
-                let mut cells = vec![None; columns.len()];
-                members(rows[row])?.into_iter().for_each(|(name, value)| cells[columns[&name]] = Some(value));
+    fn len(&self) -> usize {
+        match self {
+            Self::Arrays(rows) | Self::Objects(rows, _) => rows.len(),
+            Self::Columns(columns) => columns[0].len(),
+        }
+    }
+
+    /// Fills `record` with a row.
+    fn read(&self, row: usize, record: &mut Record) -> Result<(), Problem> {
+        let cells: Vec<&RawValue> = match self {
+            Self::Arrays(rows) => items(rows[row])?,
+            Self::Columns(columns) => columns.iter().map(|column| column[row]).collect(),
+            Self::Objects(rows, keys) => {
+                let (mut cells, mut next) = (vec![RawValue::NULL; keys.names.len()], 0);
+                each_member(rows[row], |name, value| {
+                    let column = keys.find(&name, next).expect("every name was seen");
+                    (cells[column], next) = (value, column + 1);
+                })?;
                 cells
             }
         };
         record.restart(row as u64 + 1);
-        for cell in cells {
-            record.push(&cell.map(shown).transpose()?.unwrap_or_default());
-        }
-        Ok(true)
+        cells.into_iter().try_for_each(|cell| shown(cell).map(|text| record.push(&text)))
     }
 }
 

@@ -35,4 +35,8 @@ def test_damage_gives_an_error_or_a_table(program, random, name):
 @pytest.mark.parametrize("pack", [gzip.compress, zstandard.compress])
 def test_unpacking_stops_at_the_memory_limit(program, pack):
     Path("bomb").write_bytes(pack(b"a,b\n1,2\n" + b"\n" * 20_000_000))
-    program.refuse("bomb", "--max-memory", "5MB", saying="memory limit is 5.0 MB")
+    assert program.run("inspect", "bomb", "--max-memory", "5MB").returncode == 1
+    assert "memory limit is 5.0 MB" in program.messages
+    # A PCA goes on in blocks, and stops at the rows that it could not keep.
+    Path("bomb").write_bytes(pack(b"a,b\n" + b"1,2\n" * 5_000_000))
+    program.refuse("bomb", "--max-memory", "31MB", saying="the limit is 31 MB")

@@ -14,6 +14,9 @@ const BLOCK_VALUES: (u64, u64) = (1 << 24, 64);
 /// Files that are this many times smaller than the limit are read without a look ahead.
 const PLAINLY_SMALL: u64 = 200;
 
+/// Any job keeps this many bytes for each row, so a first pass over too many need not go on to their end.
+const LEAST_PER_ROW: u64 = 4;
+
 /// An input, ready for its job.
 pub(crate) enum Opened<'a, W> {
     Whole(W),
@@ -84,13 +87,14 @@ impl<'a> Files<'a> {
 impl Stream for Files<'_> {
     fn pass(&mut self, is_wide: bool, take: &mut TakeFeatures) -> planiform::Result<()> {
         self.options.wide = is_wide;
-        let job = self.input.job();
+        let (job, mut rows) = (self.input.job(), 0);
         let outcome = match self.table {
             Some(_) => planiform_io::read_blocks(&self.input.paths, &self.options, self.block_values(), |block| {
                 Ok(take(block.features, block.origin)?)
             }),
             None => self.read(|features, origin, text_bytes| {
-                job.admit_bytes(text_bytes as f64, "leave out columns of text")?;
+                rows += features.dim().0 as u64;
+                job.admit_bytes((text_bytes + LEAST_PER_ROW * rows) as f64, "leave out any columns of text")?;
                 Ok(take(features, origin)?)
             }),
         };

@@ -1,7 +1,7 @@
 //! Whether a job fits in memory, whole or in blocks; and if it does not, what would.
 
 use ndarray::ArrayView2;
-use planiform_core::{Element, Error, Input, Metric, Result, ensure};
+use planiform_core::{Element, Error, Input, Metric, Result, Watcher, ensure};
 use planiform_eigen::{Pca, Scatter};
 use planiform_som::{Rule, Som};
 
@@ -14,6 +14,9 @@ const SUGGESTED_AXES: usize = 50;
 const SMALLEST_SAMPLE: usize = 1000;
 /// Bytes for each row of a block that is being placed: its neighbours, their weights and its place.
 const PLACED_ROW: f64 = 200.0;
+/// A reader's buffers and the first pass's sample take about as much as a block, up to this many bytes; and so does the
+/// scratch space of a PCA's products.
+const MOST_BESIDE_A_BLOCK: f64 = 19e6;
 const FLOAT: f64 = size_of::<f32>() as f64;
 
 /// How a job takes its rows.
@@ -76,7 +79,10 @@ impl Shape {
     /// The rows of a block, and the bytes of input that are in memory during a pass.
     fn passing(self, route: Route) -> (f64, f64) {
         match self.block_values.filter(|_| route == Route::Blocks) {
-            Some(values) => ((values / self.columns.max(1)) as f64, (values * self.value_bytes) as f64),
+            Some(values) => {
+                let beside = (FLOAT * values as f64).min(MOST_BESIDE_A_BLOCK);
+                ((values / self.columns.max(1)) as f64, (values * self.value_bytes) as f64 + beside)
+            }
             None => (self.rows.min(planiform_core::VIEW_BLOCK_ROWS) as f64, self.bytes()),
         }
     }
@@ -102,10 +108,16 @@ fn alone(bytes: f64) -> f64 {
 }
 
 /// What else a refusal may suggest.
-struct Advice {
+struct Advice<'a> {
     of_its_own: &'static str,
     takes_pca: bool,
     takes_sample: bool,
+    /// Hears of the estimate, if the job fits.
+    watcher: &'a Watcher,
+}
+
+fn report(watcher: &Watcher, bytes: f64) {
+    watcher.detail(&format!("the peak of memory will be about {:.0} MB", bytes / 1e6));
 }
 
 impl Job {
@@ -115,7 +127,8 @@ impl Job {
         let mut own = method.clone();
         let (dims, is_manhattan) = (own.start_and_dims().map(|(_, dims)| dims), *own.shared().0 == Metric::Manhattan);
         let of_its_own = "ask for fewer neighbours or a lower perplexity";
-        let advice = Advice { of_its_own, takes_pca: !is_manhattan, takes_sample: dims.is_some() };
+        let advice =
+            Advice { of_its_own, takes_pca: !is_manhattan, takes_sample: dims.is_some(), watcher: own.shared().2 };
         self.choose(shape, advice, |job, route| {
             let axes = Some(job.axes_for(method)).filter(|&axes| axes < shape.columns && !is_manhattan).unwrap_or(0);
             let fit = |size: Size| match method.plan(&size) {
@@ -144,7 +157,8 @@ impl Job {
 
     /// The same for [`principal_components`](Self::principal_components).
     pub fn route_components(&self, pca: &Pca, shape: Shape) -> Result<Route> {
-        let advice = Advice { of_its_own: "ask for fewer axes", takes_pca: false, takes_sample: true };
+        let advice =
+            Advice { of_its_own: "ask for fewer axes", takes_pca: false, takes_sample: true, watcher: &pca.watcher };
         self.choose(shape, advice, |job, route| Ok(Some(job.components_peak(pca.dims, shape, route))))
     }
 
@@ -153,7 +167,8 @@ impl Job {
         som.check()?;
         let is_online = som.rule == Rule::Online;
         let of_its_own = if is_online { "use the batch rule or a smaller grid" } else { "ask for a smaller grid" };
-        self.choose(shape, Advice { of_its_own, takes_pca: false, takes_sample: true }, |job, route| {
+        let advice = Advice { of_its_own, takes_pca: false, takes_sample: true, watcher: &som.watcher };
+        self.choose(shape, advice, |job, route| {
             let sample = job.sample_size(shape.rows).map(|rows| Shape { rows, ..shape });
             let work = self_organizing::bytes(som, sample.unwrap_or(shape).rows, shape.rows, shape.columns);
             let input = shape.passing(route).1 + sample.map_or(0.0, Shape::bytes);
@@ -161,26 +176,29 @@ impl Job {
         })
     }
 
-    /// Refuses to place `rows` rows by `model`, `block_rows` at a time, if their results and `text_bytes` more do not
-    /// fit. The model's own bytes belong to [`reserved`](Self::reserved).
-    pub fn admit_placing(&self, model: &Model, rows: usize, block_rows: usize, text_bytes: u64) -> Result<()> {
+    /// Refuses to place `rows` rows by `model`, `block_rows` at a time, if their results do not fit. The model's own
+    /// bytes belong to [`reserved`](Self::reserved).
+    pub fn admit_placing(&self, model: &Model, rows: usize, block_rows: usize, watcher: &Watcher) -> Result<()> {
         let is_wide = model.recipe.as_ref().is_some_and(|recipe| recipe.is_wide);
         let per_row = FLOAT * (model.columns() << usize::from(is_wide)) as f64
             + if matches!(model.placer, Placer::Atlas(_)) { PLACED_ROW } else { 0.0 };
         let (block_rows, width) = (block_rows.min(rows) as f64, (model.dims() + model.extra_columns().len()) as f64);
-        let bytes = block_rows * per_row + FLOAT * (rows as f64 + block_rows) * width + text_bytes as f64;
+        let bytes = block_rows * per_row + FLOAT * (rows as f64 + block_rows) * width;
+        report(watcher, alone(bytes) + self.reserved as f64);
         self.admit_bytes(bytes, "place the rows in several runs")
     }
 
     fn components_peak(&self, dims: usize, shape: Shape, route: Route) -> f64 {
         let (dims, (block_rows, passing)) = (dims.min(shape.columns) as f64, shape.passing(route));
         let (scores, iteration) = (FLOAT * shape.rows as f64 * dims, 100.0 * shape.columns as f64 * dims);
-        let (fitting, placing) = match self.sample_size(shape.rows) {
-            None if route == Route::Whole => return alone(shape.bytes() + scores + iteration),
-            None => (Scatter::peak_bytes(shape.columns) as f64, scores),
-            Some(rows) => (Shape { rows, ..shape }.bytes() + iteration, scores),
-        };
-        alone(passing + fitting.max(placing + FLOAT * block_rows * dims))
+        let placing = scores + FLOAT * block_rows * dims;
+        let scratch = (FLOAT * block_rows * shape.columns as f64).min(MOST_BESIDE_A_BLOCK);
+        alone(match self.sample_size(shape.rows) {
+            None if route == Route::Whole => shape.bytes() + scores + iteration,
+            // The sums are in pieces too small for the allocator to give back.
+            None => passing + Scatter::peak_bytes(shape.columns) as f64 + scratch + placing,
+            Some(rows) => passing + iteration + Shape { rows, ..shape }.bytes().max(placing),
+        })
     }
 
     /// `peak` gives the bytes that a job takes by a route, if it can take that route at all.
@@ -207,7 +225,10 @@ impl Job {
             Ok::<_, Error>(Err(least))
         };
         let needed = match attempt(self)? {
-            Ok((route, _)) => return Ok(route),
+            Ok((route, bytes)) => {
+                report(advice.watcher, bytes);
+                return Ok(route);
+            }
             Err(needed) if needed.is_finite() => needed,
             Err(_) => peak(self, Route::Whole)?.unwrap_or(limit) + self.reserved as f64,
         };

@@ -85,13 +85,15 @@ impl Options {
     fn place(&self, model: &Model, watcher: &Watcher) -> Result<(Array2<f32>, Option<Vec<String>>, RowText)> {
         let (mut files, _) = Files::new(&self.input, self.read_options(model)?, watcher);
         let mut placed = Array2::zeros((0, model.dims() + model.extra_columns().len()));
-        let (job, block_values) = (self.input.job().reserved(self.model.metadata()?.len()), files.block_values());
-        let block_rows = planiform_io::block_rows(block_values, model.columns());
-        let admit = |rows, text_bytes| job.admit_placing(model, rows, block_rows, text_bytes);
-        files.expected.map_or(Ok(()), |(rows, text_bytes)| admit(rows, text_bytes))?;
+        let (job, model_bytes, quiet) = (self.input.job(), self.model.metadata()?.len(), &Watcher::default());
+        let block_rows = planiform_io::block_rows(files.block_values(), model.columns());
+        let admit = |rows, text_bytes: u64, watcher: &Watcher| {
+            job.clone().reserved(model_bytes + text_bytes).admit_placing(model, rows, block_rows, watcher)
+        };
+        files.expected.map_or(Ok(()), |(rows, text_bytes)| admit(rows, text_bytes, watcher))?;
         files.read(|features, _, text_bytes| {
-            admit(placed.nrows() + features.dim().0, text_bytes)?;
-            Ok(placed.append(Axis(0), model.transform(features, &Watcher::default())?.view())?)
+            admit(placed.nrows() + features.dim().0, text_bytes, quiet)?;
+            Ok(placed.append(Axis(0), model.transform(features, quiet)?.view())?)
         })?;
         let (feature_names, text) = files.into_text(KeptRows::all(placed.nrows()));
         Ok((placed, feature_names, text))

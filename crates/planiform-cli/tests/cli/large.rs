@@ -57,7 +57,7 @@ fn wide_rows_stream_into_every_method() {
     assert_eq!(scratch.read("placed.csv"), scratch.read("blocks.csv"));
 
     // The sums of a PCA take 20 MB.
-    let limit = "--max-memory 55MB";
+    let limit = "--max-memory 65MB";
     scratch.both_ways("pca wide.npy wide.npy", limit);
     scratch.assert_close(1e-3);
     let said =
@@ -73,9 +73,9 @@ fn a_refusal_comes_before_the_reading_and_names_ways_out_that_work() {
     let (scratch, mut rows) = (Scratch::new(), wide_rows());
     rows[[ROWS - 1, 0]] = f32::INFINITY;
     scratch.write_rows("bad.npy", rows.view());
-    scratch.refuse("umap bad.npy --max-memory 60MB", 1, &["limit is 60 MB", "--pca 50", "--fit-sample 2000"]);
+    scratch.refuse("umap bad.npy --max-memory 64MB", 1, &["limit is 64 MB", "--pca 50", "--fit-sample 2000"]);
     for way_out in ["--pca 50", "--fit-sample 2000"] {
-        scratch.refuse(&format!("umap bad.npy --max-memory 60MB {way_out}"), 1, &["row 9000, column 1"]);
+        scratch.refuse(&format!("umap bad.npy --max-memory 64MB {way_out}"), 1, &["row 9000, column 1"]);
     }
     scratch.refuse("pca bad.npy --max-memory 45MB", 1, &["--fit-sample", "fewer axes"]);
     scratch.refuse("som bad.npy --rule online --max-memory 45MB", 1, &["batch rule"]);
@@ -87,22 +87,22 @@ fn a_table_in_blocks_is_prepared_as_a_whole_one() {
     let scratch = Scratch::new();
     // Sorted columns in mixed units, with an offset that needs 64 bits, a row without values, and a late gap.
     let mut text = format!("id,time,mass,share,kind{}\n", String::from_iter((0..100).map(|at| format!(",zero{at}x"))));
-    for row in 0..30_000_u32 {
+    for row in 0..21_000_u32 {
         let (time, mass) = (f64::from(1_700_000_000 + row + row * row % 9973), f64::from(row).sqrt());
-        let share = if row == 29_000 { String::new() } else { (f64::from(row % 3) / 8.0).to_string() };
+        let share = if row == 17_000 { String::new() } else { (f64::from(row % 3) / 8.0).to_string() };
         let kind = ["ant", "bee"][row as usize % 2];
         text += &match row {
-            20_000 => format!("r{row},,,,{kind}{}\n", ",".repeat(100)),
+            12_000 => format!("r{row},,,,{kind}{}\n", ",".repeat(100)),
             _ => format!("r{row},{time}.5,{mass:.3},{share},{kind}{}\n", ",0".repeat(100)),
         };
     }
     scratch.write("table.csv", text);
-    let said = scratch.both_ways("pca table.csv --dims 3", LIMIT);
+    let said = scratch.both_ways("pca table.csv --dims 3", "--max-memory 49MB");
     let text = |name| String::from_utf8(scratch.read(name)).unwrap();
     let [whole, blocks] = [text("whole.csv"), text("blocks.csv")];
     assert!(whole.lines().zip(blocks.lines()).all(|(a, b)| a.split(',').skip(3).eq(b.split(',').skip(3))));
     assert!(
-        ["standardised", "empty coordinates: 1", "median: 1", "30000 rows"].iter().all(|words| said.contains(words))
+        ["standardised", "empty coordinates: 1", "median: 1", "21000 rows"].iter().all(|words| said.contains(words))
     );
     scratch.assert_close(1e-4);
 }

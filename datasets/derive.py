@@ -19,6 +19,8 @@ Array = NDArray[Any]
 FOLDER = Path(__file__).resolve().parent
 IMAGE_SIDE = 28
 COMPONENTS = 50
+# As many as a usual embedding has columns.
+KEPT_PIXELS = 768
 # The ranges of a distortion: angle in radians, zoom, then shifts down and right in pixels.
 DISTORTION_LOW = (-0.2, 0.9, -1.5, -1.5)
 DISTORTION_HIGH = (0.2, 1.1, 1.5, 1.5)
@@ -99,17 +101,18 @@ def fashion60k() -> Input:
     return Input(fashion70k().rows[training_images], read_fashion("labels-idx1")[training_images])
 
 
-def distorted_fashion(count: int) -> Input:
+def distorted_fashion(count: int, *, as_pixels: bool = False) -> Input:
     batch, compiled = 2_000, import_module("numba").njit(distort)
     images = read_fashion("images-idx3") / 255
     axes = PrincipalAxes(images.reshape(len(images), -1))
     random = np.random.default_rng(0)
     originals = random.permutation(count) % len(images)
     distortions = random.uniform(DISTORTION_LOW, DISTORTION_HIGH, (count, len(DISTORTION_LOW)))
-    rows = np.empty((count, COMPONENTS), np.float32)
+    rows = np.empty((count, KEPT_PIXELS if as_pixels else COMPONENTS), np.float32)
     for start in range(0, count, batch):
         some = slice(start, start + batch)
-        rows[some] = axes.project(compiled(images, originals[some], distortions[some]))
+        pixels = compiled(images, originals[some], distortions[some])
+        rows[some] = pixels[:, :KEPT_PIXELS] if as_pixels else axes.project(pixels)
     return Input(rows, read_fashion("labels-idx1")[originals])
 
 
@@ -144,6 +147,7 @@ RECIPES: dict[str, Callable[[], Input]] = {
     "fashion784": fashion784,
     "fashion1m": partial(distorted_fashion, 1_000_000),
     "fashion10m": partial(distorted_fashion, 10_000_000),
+    "pixels2m": partial(distorted_fashion, 2_000_000, as_pixels=True),
     "words50k": words50k,
     "blobs10m": blobs10m,
 }

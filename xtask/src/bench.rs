@@ -13,7 +13,9 @@ pub(crate) fn run(options: &[&str]) -> Result<()> {
     let (venv, script) = match () {
         // The libraries that read files are among those that the tests write them with.
         () if has("--reading") => (venv::CHECKS, "reading.py"),
+        () if has("--formats") => (venv::CHECKS, "formats.py"),
         () if has("--plotting") => (venv::PEERS, "plotting.py"),
+        () if has("--streaming") => (venv::PEERS, "streaming.py"),
         () if has("--sweep") => (venv::PEERS, "sweep.py"),
         () => (venv::PEERS, "bench.py"),
     };
@@ -22,7 +24,7 @@ pub(crate) fn run(options: &[&str]) -> Result<()> {
     let shell = Shell::new()?;
     let mut command = cmd!(shell, "{python} {harness} --xtask {xtask} {options...}");
     if needs_build(options) {
-        command = command.arg("--binary").arg(build_release(&xtask)?);
+        command = command.arg("--binary").arg(build_release(&xtask, has("--formats"))?);
         if has("--sweep") {
             let shell = shell_at_root()?;
             cmd!(shell, "cargo build --release --package planiform-cli --package planiform-timed-fit").run()?;
@@ -38,10 +40,15 @@ fn needs_build(options: &[&str]) -> bool {
     !options.iter().any(|option| matches!(option.split('=').next(), Some("--binary" | "--help" | "-h")))
 }
 
-fn build_release(xtask: &Path) -> Result<PathBuf> {
+/// The command, or the program that times one call of the readers and writers.
+fn build_release(xtask: &Path, is_for_formats: bool) -> Result<PathBuf> {
+    let (target, built) = match is_for_formats {
+        true => (["--example", "time_file"], "examples/time_file"),
+        false => (["--bin", "planiform"], "planiform"),
+    };
     let shell = shell_at_root()?;
-    cmd!(shell, "cargo build --release --package planiform-cli --bin planiform").run()?;
+    cmd!(shell, "cargo build --release --package planiform-cli --package planiform-io {target...}").run()?;
     // Wherever cargo keeps its builds, this program lies in a profile's folder beside `release`.
     let builds = xtask.ancestors().nth(2).context("xtask must be run through cargo")?;
-    Ok(builds.join("release/planiform"))
+    Ok(builds.join("release").join(built))
 }

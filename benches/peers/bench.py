@@ -30,6 +30,8 @@ def parse_arguments(rows: dict[str, Row], words: list[str]) -> argparse.Namespac
     parser.add_argument("--full", action="store_true", help="every row, against its one or two fastest peers")
     parser.add_argument("--only", nargs="+", action="extend", choices=rows, metavar="ROW", help="just these rows")
     parser.add_argument("--reading", action="store_true", help="time the reading of files instead")
+    parser.add_argument("--formats", action="store_true", help="time each format beside its Python reader instead")
+    parser.add_argument("--streaming", action="store_true", help="map more rows than memory holds instead")
     parser.add_argument("--plotting", action="store_true", help="time a picture beside matplotlib instead")
     parser.add_argument("--sweep", action="store_true", help="time every interface on other inputs instead")
     rivals = parser.add_mutually_exclusive_group()

@@ -44,7 +44,10 @@ def median_seconds(run: Callable[[], float]) -> float:
 def serve(pipe: Connection) -> None:
     """Fits what it is asked to, so that imports and compilation are paid once."""
     while True:
-        case, program, path = pipe.recv()
+        try:
+            case, program, path = pipe.recv()
+        except EOFError:
+            return
         fit, rows = python_fit(case) if program == "python" else peer_fits(case)[program], load(path)
         results: list[Any] = []
 

@@ -6,6 +6,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Mat, MatRef, Par};
 use planiform_core::memory::Aligned;
+use planiform_core::simd::*;
 use planiform_core::{Element, Frame, Matrix, Result, Watcher, memory, parallel, tile, vectorized};
 use rayon::prelude::*;
 
@@ -16,6 +17,8 @@ const BLOCK: usize = 512;
 /// The most partial sums, and the most values in all of them together.
 const MAX_PARTS: usize = 16;
 const MAX_PART_VALUES: usize = 1 << 22;
+/// Up to this many axes would leave a panel so empty that one product after another is quicker.
+const FEW_AXES: usize = 4;
 
 /// Some rows of a matrix in a frame's coordinates, less their mean.
 pub(crate) struct Centred<'a, T: Element> {
@@ -132,7 +135,16 @@ impl<'a, T: Element> Centred<'a, T> {
         let mut scores = memory::zeroed(self.len() * dims);
         let blocks = scores.par_chunks_mut(ROWS * dims).zip(parallel::chunks(self.len(), ROWS));
         blocks.try_for_each_init(<[Aligned<f32>; 2]>::default, |[block, lines], (out, rows)| {
-            let placed: Vec<&[f32]> = self.block(rows.clone(), block).chunks_exact(columns).collect();
+            let placed = self.block(rows.clone(), block).chunks_exact(columns);
+            if dims <= FEW_AXES && columns >= 2 * LANES {
+                vectorized!(simd => for (row, out) in placed.zip(out.chunks_exact_mut(dims)) {
+                    for (axis, out) in out.iter_mut().enumerate() {
+                        *out = product(simd, row, axes.col_as_slice(axis));
+                    }
+                });
+                return self.watcher.done(rows.len());
+            }
+            let placed: Vec<&[f32]> = placed.collect();
             let lines = lines.scratch(tile::BATCH * tile::padded(dims));
             for (batch, out) in placed.chunks(tile::BATCH).zip(out.chunks_mut(tile::BATCH * dims)) {
                 tile::products(tile::batch(batch, |&row| row), &panels, lines);
@@ -147,6 +159,18 @@ impl<'a, T: Element> Centred<'a, T> {
         })?;
         Ok(scores)
     }
+}
+
+/// Of two rows that fill a vector at least.
+#[inline(always)]
+fn product<S: Simd>(simd: S, left: &[f32], right: &[f32]) -> f32 {
+    // The first vector counts only the lanes that the whole ones after it leave.
+    let first = left.len() % LANES;
+    let mut sums = [keep_first(simd, first, load(simd, left, 0) * load(simd, right, 0), 0.0), f32x16::splat(simd, 0.0)];
+    for (left, right) in left[first..].as_chunks().0.iter().zip(right[first..].as_chunks().0) {
+        sums = [sums[1], f32x16::load_array_ref(simd, left).mul_add(f32x16::load_array_ref(simd, right), sums[0])];
+    }
+    (sums[0] + sums[1]).reduce_sum()
 }
 
 /// The lower triangle of XᵀX.

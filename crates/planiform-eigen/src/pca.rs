@@ -1,6 +1,7 @@
 //! Principal component analysis.
 
 use ndarray::{Array2, ArrayView2};
+use planiform_core::simd::LANES;
 use planiform_core::{
     Element, Frame, Matrix, Metric, Result, SparseMatrix, Watcher, check_narrowing, ensure, random, vectorized,
 };
@@ -113,6 +114,8 @@ impl Pca {
             return self.clone().rounds(None).fit(matrix.to_dense().view());
         }
         let (count, width) = self.count_and_width(len, columns)?;
+        // The products take whole vectors of axes.
+        let width = Some(width / LANES * LANES).filter(|&whole| whole >= count + ROUGH_SPARE).unwrap_or(width);
         let largest = f32::largest_magnitude(matrix.rows.values()).max(f32::MIN_POSITIVE.into());
         // About the origin, so that zeros stay zeros.
         let frame = Frame::around(&vec![0.0; columns], largest, self.metric);

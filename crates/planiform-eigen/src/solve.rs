@@ -5,6 +5,12 @@ use planiform_core::{Error, Result, random};
 
 /// The iteration ends when no wanted eigenvalue moves by more than this share of itself.
 const TOLERANCE: f64 = 1e-6;
+/// A Krylov space is tried up to this share of the matrix's order, beyond which decomposing it whole is as quick.
+const KRYLOV_SHARE: usize = 3;
+/// The fewest blocks that a Krylov space gains between two looks at its residuals.
+const BLOCKS_PER_LOOK: usize = 4;
+/// An eigenvector's residual may be this share of its eigenvalue, which is below the rounding of the result.
+const RESIDUAL: f64 = 1e-8;
 
 /// Eigenvalues from the largest down, and their unit vectors as columns.
 pub(crate) struct Eigen {
@@ -36,7 +42,41 @@ pub(crate) fn decompose(lower: &Mat<f64>, count: usize) -> Result<(Vec<f64>, Mat
 
 /// From the matrix's lower triangle.
 pub(crate) fn direct(lower: &Mat<f64>, count: usize) -> Result<Eigen> {
-    decompose(lower, count).map(|(values, vectors)| Eigen::new(values, &vectors))
+    let (values, vectors) = krylov(lower, count).map_or_else(|| decompose(lower, count), Ok)?;
+    Ok(Eigen::new(values, &vectors))
+}
+
+/// A few leading eigenvectors by block Lanczos, if they stand out enough to settle soon. A block as wide as `count`
+/// finds repeated eigenvalues too.
+fn krylov(lower: &Mat<f64>, count: usize) -> Option<(Vec<f64>, Mat<f64>)> {
+    let order = lower.nrows();
+    let blocks = Some(order / (KRYLOV_SHARE * count)).filter(|&blocks| blocks >= 3 * BLOCKS_PER_LOOK)?;
+    let whole = Mat::from_fn(order, order, |i, j| lower[(i.max(j), i.min(j))]);
+    let mut draws = random::normals(random::stream(random::DEFAULT_SEED, "Krylov", 0));
+    let mut block = Mat::from_fn(order, count, |_, _| f64::from(draws.next().unwrap_or_default()));
+    let (mut basis, mut images) = (Mat::zeros(order, blocks * count), Mat::zeros(order, blocks * count));
+    let mut next_look = BLOCKS_PER_LOOK;
+    for (held, first) in (1..=blocks).zip((0..).step_by(count)) {
+        // Once leaves rounding errors as large as what remains.
+        for _ in 0..2 {
+            let earlier = basis.subcols(0, first);
+            block = (&block - earlier * (earlier.transpose() * &block)).qr().compute_thin_Q();
+        }
+        basis.subcols_mut(first, count).copy_from(&block);
+        block = &whole * block;
+        images.subcols_mut(first, count).copy_from(&block);
+        if held == next_look.min(blocks) {
+            next_look += BLOCKS_PER_LOOK.max(held / 3);
+            let (basis, images) = (basis.subcols(0, first + count), images.subcols(0, first + count));
+            let (values, rotation) = decompose(&(basis.transpose() * images), count).ok()?;
+            let (vectors, products) = (basis * &rotation, images * &rotation);
+            let residual = |rank: usize| (products.col(rank) - values[rank] * vectors.col(rank)).norm_l2();
+            if (0..count).all(|rank| residual(rank) < RESIDUAL * values[rank]) {
+                return Some((values, vectors));
+            }
+        }
+    }
+    None
 }
 
 /// Those of XᵀX, from the lower triangle of XXᵀ. `times` multiplies by Xᵀ.

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use faer::Mat;
+use planiform_core::memory::Aligned;
+use planiform_core::simd::*;
 use planiform_core::{Frame, Metric, Result, SparseMatrix, Watcher, ensure, memory, parallel, vectorized};
 use rayon::prelude::*;
 
@@ -21,10 +23,17 @@ pub(crate) struct CentredSparse<'a> {
     watcher: &'a Watcher,
 }
 
-/// Axes stored input column by input column, and the mean's score along each.
+/// Axes stored input column by input column, and the mean's score along each. Both are padded to whole vectors.
 struct Weights {
-    by_column: Vec<f32>,
+    by_column: Aligned<f32>,
     of_mean: Vec<f32>,
+}
+
+/// One row at a time: its values in the frame, and its scores.
+#[derive(Default)]
+struct Scored {
+    values: Vec<f32>,
+    scores: Vec<f32>,
 }
 
 impl<'a> CentredSparse<'a> {
@@ -62,31 +71,49 @@ impl<'a> CentredSparse<'a> {
     fn weights(&self, axes: &Mat<f32>) -> Weights {
         let of_mean =
             |axis| axes.col(axis).iter().zip(&self.mean).map(|(&weight, mean)| f64::from(weight) * mean).sum::<f64>();
-        Weights {
-            by_column: axes.row_iter().flat_map(|weights| weights.iter().copied()).collect(),
-            of_mean: (0..axes.ncols()).map(|axis| of_mean(axis) as f32).collect(),
+        let width = axes.ncols().next_multiple_of(LANES);
+        let mut weights = Weights { by_column: Aligned::zeroed(axes.nrows() * width), of_mean: vec![0.0; width] };
+        for axis in 0..axes.ncols() {
+            weights.of_mean[axis] = of_mean(axis) as f32;
         }
+        for (line, column) in weights.by_column.chunks_exact_mut(width).zip(axes.row_iter()) {
+            line.iter_mut().zip(column.iter()).for_each(|(out, &weight)| *out = weight);
+        }
+        weights
     }
 
     #[inline(always)]
-    fn score(&self, row: usize, weights: &Weights, scores: &mut [f32]) {
-        scores.iter_mut().zip(&weights.of_mean).for_each(|(score, of_mean)| *score = -of_mean);
-        for (column, value) in self.entries(row) {
-            add_multiple(scores, value, &weights.by_column[column * weights.of_mean.len()..]);
+    fn score<S: Simd>(&self, simd: S, row: usize, weights: &Weights, scored: &mut Scored) {
+        let (ids, width) = (self.matrix.rows.row(row).0, weights.of_mean.len());
+        scored.values.resize(ids.len(), 0.0);
+        scored.values.iter_mut().zip(self.entries(row)).for_each(|(out, (_, value))| *out = value);
+        scored.scores.resize(width, 0.0);
+        for at in (0..width).step_by(LANES) {
+            let mut sums = [-load(simd, &weights.of_mean, at), f32x16::splat(simd, 0.0)];
+            for (&id, &value) in ids.iter().zip(&scored.values) {
+                sums = [sums[1], load(simd, &weights.by_column, id as usize * width + at).mul_add(value, sums[0])];
+            }
+            store(sums[0] + sums[1], &mut scored.scores, at);
         }
     }
 
     /// XᵀX times `axes`. The centred scores sum to zero, so the rows that they multiply need no centring.
     pub(crate) fn scatter_times(&self, axes: &Mat<f32>) -> Result<Mat<f64>> {
         let ((columns, dims), weights, len) = (axes.shape(), self.weights(axes), self.matrix.rows.len());
+        let width = weights.of_mean.len();
         let part = |part: Range<usize>| {
-            let (mut sums, mut scores) = (memory::zeroed::<f32>(columns * dims), vec![0.0; dims]);
+            let (mut sums, mut scored) = (Aligned::<f32>::zeroed(columns * width), Scored::default());
             for first in part.clone().step_by(BLOCK) {
                 let rows = first..part.end.min(first + BLOCK);
-                vectorized!(_ => for row in rows.clone() {
-                    self.score(row, &weights, &mut scores);
-                    for (column, value) in self.entries(row) {
-                        add_multiple(&mut sums[column * dims..][..dims], value, &scores);
+                let sums = &mut *sums;
+                vectorized!(simd => for row in rows.clone() {
+                    self.score(simd, row, &weights, &mut scored);
+                    for at in (0..width).step_by(LANES) {
+                        let scores = load(simd, &scored.scores, at);
+                        for (&id, &value) in self.matrix.rows.row(row).0.iter().zip(&scored.values) {
+                            let at = id as usize * width + at;
+                            store(scores.mul_add(value, load(simd, sums, at)), sums, at);
+                        }
                     }
                 });
                 self.watcher.done(rows.len())?;
@@ -95,23 +122,21 @@ impl<'a> CentredSparse<'a> {
         };
         // A part is cleared and added up, which only many entries for each column repay.
         let worthwhile = self.matrix.rows.ids().len() / (32 * columns);
-        let parts = (MAX_PART_VALUES / (columns * dims)).min(worthwhile).clamp(2, MAX_PARTS) / 2 * 2;
+        let parts = (MAX_PART_VALUES / (columns * width)).min(worthwhile).clamp(2, MAX_PARTS) / 2 * 2;
         let sums = parallel::chunks(len, len.div_ceil(parts).max(BLOCK)).map(part).collect::<Result<Vec<_>>>()?;
-        let mut total = vec![0.0; columns * dims];
-        sums.iter().for_each(|sums| total.iter_mut().zip(sums).for_each(|(total, &sum)| *total += f64::from(sum)));
-        Ok(Mat::from_fn(columns, dims, |column, axis| total[column * dims + axis]))
+        let mut total = vec![0.0; columns * width];
+        sums.iter().for_each(|sums| total.iter_mut().zip(&**sums).for_each(|(total, &sum)| *total += f64::from(sum)));
+        Ok(Mat::from_fn(columns, dims, |column, axis| total[column * width + axis]))
     }
 
     /// X times `axes`, row after row.
     pub(crate) fn scores(&self, axes: &Mat<f32>) -> Vec<f32> {
-        let (weights, mut scores) = (self.weights(axes), memory::zeroed(self.matrix.rows.len() * axes.ncols()));
-        let rows = scores.par_chunks_mut(axes.ncols()).enumerate();
-        rows.for_each(|(row, scores)| vectorized!(_ => self.score(row, &weights, scores)));
+        let (weights, dims) = (self.weights(axes), axes.ncols());
+        let mut scores = memory::zeroed(self.matrix.rows.len() * dims);
+        scores.par_chunks_mut(dims).enumerate().for_each_init(Scored::default, |scored, (row, scores)| {
+            vectorized!(simd => self.score(simd, row, &weights, scored));
+            scores.copy_from_slice(&scored.scores[..dims]);
+        });
         scores
     }
-}
-
-#[inline(always)]
-fn add_multiple(sums: &mut [f32], factor: f32, terms: &[f32]) {
-    sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
 }

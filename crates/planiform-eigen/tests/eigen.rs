@@ -43,6 +43,19 @@ fn planted_axes_are_found_in_tall_and_in_wide_input() {
 }
 
 #[test]
+fn a_few_axes_are_the_first_of_many_even_where_their_variances_are_equal() {
+    let tied = (cosines(600) * ndarray::arr1(&[9.0, 9.0, 9.0, 5.0, 5.0, 1.0])).dot(&cosines(301).t());
+    let graded = normal(600, 301) * ndarray::Array1::geomspace(1.0, 1e-4, 301).unwrap();
+    for rows in [tied, graded, normal(600, 301)] {
+        let [few, many] = [3, 100].map(|dims| Pca::default().dims(dims).fit(rows.view()).unwrap());
+        let scores = few.transform(rows.view()).unwrap().mapv(f64::from);
+        for ((axis, other), product) in scores.t().dot(&scores).indexed_iter() {
+            assert!((product / 599.0 / many.variances()[axis] - f64::from(axis == other)).abs() < 1e-5);
+        }
+    }
+}
+
+#[test]
 fn axes_do_not_depend_on_threads_or_units() {
     let rows = normal(5000, 30) * ndarray::Array1::linspace(1.0, 4.0, 30);
     let scores = |rows: &Array2<f64>| Pca::default().dims(3).fit(rows.view()).unwrap().transform(rows.view()).unwrap();

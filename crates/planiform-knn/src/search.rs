@@ -167,9 +167,10 @@ fn approximate(points: &Points, cells: &Cells, k: usize, lists: &mut Lists, sear
     for loss in LOSSES {
         let (probe, share) = sample.plan(points, cells, loss);
         watcher.detail(&format!(
-            "each row considers {} cells, and measures {:.0} rows",
+            "each row considers {} cells, and measures {:.0} rows in {} bits",
             probe.cells,
-            share * points.len() as f64
+            share * points.len() as f64,
+            if index.is_exact() { 32 } else { 8 }
         ));
         match share > ALL_PAIRS_SHARE {
             true if index.is_exact() => break,

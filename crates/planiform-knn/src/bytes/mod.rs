@@ -3,15 +3,18 @@
 //! Each row is taken from the common mean and has a step of its own. The products are whole numbers, so every
 //! processor gets the same ones.
 
+mod products;
+
 use std::ops::Range;
 
-use fearless_simd::{i16x32, i32x16, u16x32};
+use fearless_simd::i32x16;
 use planiform_core::memory::Aligned;
 use planiform_core::simd::*;
 use planiform_core::tile::{self, BATCH, PANEL};
 use planiform_core::vectorized;
 use rayon::prelude::*;
 
+use self::products::{RUN, products};
 use crate::cells::Cells;
 use crate::points::Points;
 
@@ -21,6 +24,10 @@ pub(crate) const MAX_COLUMNS: usize = 1 << 16;
 const GROUP: usize = 4;
 /// Panels hold each value plus this, because the fastest instruction takes one side unsigned.
 const BIAS: i32 = 128;
+/// The most steps that a value may have, so that the sum of two biased products fits in 16 bits.
+const LARGEST: f32 = 79.0;
+/// The longest that half of a run's values may be before rounding, so that their product with any other fits too.
+const LONGEST_HALF: f32 = 178.0;
 
 /// The rounded points and centres, and the points again in panels.
 pub(crate) struct ByteRows {
@@ -33,6 +40,7 @@ pub(crate) struct ByteRows {
 /// Rounded rows, one after another.
 pub(crate) struct Rounded {
     words: usize,
+    /// Each row's words, and then those that [`products`] takes the bias away with.
     rows: Aligned<u32>,
     scales: Vec<Scale>,
 }
@@ -42,8 +50,6 @@ struct Scale {
     step: f32,
     /// The rounded row's squared length.
     square: f32,
-    /// What [`BIAS`] adds to a product with this row.
-    excess: i32,
 }
 
 /// One cell's panels. Each ends in two more lines: the bits of its rows' steps, and of their squared lengths.
@@ -78,16 +84,23 @@ impl ByteRows {
 impl Rounded {
     fn new<'a>(len: usize, mean: &[f32], row: impl Fn(usize) -> &'a [f32] + Sync) -> Self {
         let words = mean.len().div_ceil(GROUP);
-        let mut rows = Aligned::<u32>::zeroed(len * words);
-        let round_item =
-            |(item, out): (usize, &mut [u32])| vectorized!(_ => round(row(item), mean, bytemuck::cast_slice_mut(out)));
-        let scales = rows.par_chunks_mut(words).enumerate().map(round_item).collect();
+        let mut rows = Aligned::<u32>::zeroed(len * stride(words));
+        let round_item = |(item, out): (usize, &mut [u32])| {
+            let (values, starts) = out.split_at_mut(words);
+            let values: &mut [i8] = bytemuck::cast_slice_mut(values);
+            vectorized!(simd => {
+                let scale = round(simd, row(item), mean, values);
+                write_starts(values, starts);
+                scale
+            })
+        };
+        let scales = rows.par_chunks_mut(stride(words)).enumerate().map(round_item).collect();
         Self { words, rows, scales }
     }
 
     #[inline(always)]
     fn row(&self, item: usize) -> &[u32] {
-        &self.rows[item * self.words..][..self.words]
+        &self.rows[item * stride(self.words)..][..stride(self.words)]
     }
 
     fn pack(&self, span: Range<usize>) -> Packed {
@@ -107,7 +120,7 @@ impl Rounded {
 
     /// The sum of squares between two rounded items.
     pub(crate) fn between(&self, a: usize, b: usize) -> f32 {
-        let [left, right]: [&[i8]; 2] = [a, b].map(|item| bytemuck::cast_slice(self.row(item)));
+        let [left, right]: [&[i8]; 2] = [a, b].map(|item| bytemuck::cast_slice(&self.row(item)[..self.words]));
         let product: i32 = vectorized!(_ => left.iter().zip(right).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum());
         let (a, b) = (self.scales[a], self.scales[b]);
         a.square + b.square - 2.0 * a.step * b.step * product as f32
@@ -130,7 +143,7 @@ impl Rounded {
                 ($($query:literal)*) => {$(
                     let (own, line) = (scales[$query], &mut out[$query * count + index]);
                     for at in [0, LANES] {
-                        let products = i32x16::from_slice(simd, &products[$query][at..at + LANES]) - own.excess;
+                        let products = i32x16::from_slice(simd, &products[$query][at..at + LANES]);
                         // The same roundings whichever row is the query.
                         let (products, steps): (f32x16<S>, _) = (products.to_float(), load(simd, steps, at) * (-2.0 * own.step));
                         store(products.mul_add(steps, load(simd, squares, at) + own.square).max(0.0), line, at);
@@ -144,69 +157,87 @@ impl Rounded {
 }
 
 #[inline(always)]
-fn round(row: &[f32], mean: &[f32], out: &mut [i8]) -> Scale {
+fn stride(words: usize) -> usize {
+    words + words.div_ceil(RUN) + 1
+}
+
+#[inline(always)]
+fn round<S: Simd>(simd: S, row: &[f32], mean: &[f32], out: &mut [i8]) -> Scale {
     // Adding this rounds to a whole number, and leaves that number in the low bits.
     const ROUNDER: f32 = (3 << 22) as f32;
     let largest = row.iter().zip(mean).fold(0, |most, (value, mean)| (value - mean).abs().to_bits().max(most));
-    let step = (f32::from_bits(largest) / 127.0).max(f32::MIN_POSITIVE);
-    let (mut sum, mut square, per_step) = (0, 0, step.recip());
+    let finest = (f32::from_bits(largest) / LARGEST).max(f32::MIN_POSITIVE);
+    let step = finest * (longest_half(simd, row, mean, finest.recip()) / LONGEST_HALF).max(1.0);
+    let (mut square, per_step) = (0, step.recip());
     for ((out, value), mean) in out.iter_mut().zip(row).zip(mean) {
         *out = ((value - mean) * per_step + ROUNDER).to_bits() as i8;
-        sum += i32::from(*out);
         square += i32::from(*out) * i32::from(*out);
     }
-    Scale { step, square: step * step * square as f32, excess: BIAS * sum }
+    Scale { step, square: step * step * square as f32 }
 }
 
-/// The product of each signed query with each biased row of a panel.
+/// The greatest length, in steps, of the values in the same half of one run's words.
 #[inline(always)]
-fn products<S: Simd>(simd: S, queries: [&[u32]; BATCH], panel: &[[u32; PANEL]]) -> [[i32; PANEL]; BATCH] {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx512) = simd.level().as_avx512() {
-        return vnni_products(avx512, queries, panel);
+fn longest_half<S: Simd>(simd: S, row: &[f32], mean: &[f32], per_step: f32) -> f32 {
+    let is_low = (u32x16::load_array(simd, LANE_NUMBERS) & 2).simd_eq(0);
+    let (zero, mut most) = (f32x16::splat(simd, 0.0), 0.0_f32);
+    for (values, mean) in row.chunks(RUN * GROUP).zip(mean.chunks(RUN * GROUP)) {
+        let mut steps = [0.0; RUN * GROUP];
+        steps.iter_mut().zip(values).zip(mean).for_each(|((steps, value), mean)| *steps = (value - mean) * per_step);
+        let [left, right] = [load(simd, &steps, 0), load(simd, &steps, LANES)];
+        let squares = left * left + right * right;
+        most = most.max(is_low.select(squares, zero).reduce_sum()).max(is_low.select(zero, squares).reduce_sum());
     }
-    let mut products = [[0; PANEL]; BATCH];
-    // Two queries at a time leave registers for the unpacked panel line.
-    for (queries, products) in queries.chunks_exact(2).zip(products.chunks_exact_mut(2)) {
-        let mut sums = [[i32x16::splat(simd, 0); 2]; 2];
-        for ((line, &first), &second) in panel.iter().zip(queries[0]).zip(queries[1]) {
-            for (query, word) in [first, second].into_iter().enumerate() {
-                let word: i16x32<S> = u32x16::splat(simd, word).bitcast();
-                let (even, odd) = ((word << 8) >> 8, word >> 8);
-                for (half, rows) in line.as_chunks::<LANES>().0.iter().enumerate() {
-                    let rows: u16x32<S> = u32x16::load_array_ref(simd, rows).bitcast();
-                    sums[query][half] += (rows & 0xff).cast_signed().pairwise_dot_product(even)
-                        + (rows >> 8).cast_signed().pairwise_dot_product(odd);
+    most.sqrt()
+}
+
+/// Minus what [`BIAS`] adds to a product with `values`: in each half of each run, and last in all.
+#[inline(always)]
+fn write_starts(values: &[i8], starts: &mut [u32]) {
+    let mut total = 0;
+    for (run, start) in values.as_chunks::<GROUP>().0.chunks(RUN).zip(&mut *starts) {
+        let half =
+            |at: usize| -BIAS * run.iter().map(|word| i32::from(word[at]) + i32::from(word[at + 1])).sum::<i32>();
+        let [low, high] = [half(0), half(2)];
+        // The sums wrap around in 16 bits, and end within them.
+        *start = bytemuck::cast([low as i16, high as i16]);
+        total += low + high;
+    }
+    starts[starts.len() - 1] = total.cast_unsigned();
+}
+
+#[cfg(test)]
+mod tests {
+    use planiform_core::{Workers, random, simd};
+
+    use super::*;
+
+    #[test]
+    fn no_level_overflows_on_even_or_spiky_rows() {
+        for columns in [32, 33, 50, 770] {
+            let mut normals = random::normals(random::stream(1, "rows", 0));
+            let mut value = |row: usize, column: usize| match row % 8 {
+                0 => 1.0,
+                1 => -1.0,
+                2 => [1.0, 1.0, -1.0, -1.0][column % GROUP],
+                3 => f32::from(column < 2),
+                4 => -f32::from(column % GROUP < 2 && column < 10),
+                _ => normals.next().unwrap(),
+            };
+            let rows: Vec<Vec<f32>> = (0..PANEL).map(|row| (0..columns).map(|at| value(row, at)).collect()).collect();
+            let rounded = Rounded::new(PANEL, &vec![0.0; columns], |row| &rows[row]);
+            let (panel, items) = (rounded.pack(0..PANEL), [0, 1, 2, 3, 4, 5]);
+            for (name, level) in simd::levels() {
+                let mut sums = [0.0; BATCH * PANEL];
+                Workers::default()
+                    .level(level)
+                    .run(|| vectorized!(simd => rounded.fill(simd, items, &panel, &mut sums)))
+                    .unwrap();
+                for (at, sum) in sums.into_iter().enumerate() {
+                    let expected = rounded.between(at / PANEL, at % PANEL);
+                    assert!((sum - expected).abs() <= 1e-6 * columns as f32, "{name} {columns} {at}: {sum} {expected}");
                 }
             }
         }
-        for (products, [left, right]) in products.iter_mut().zip(sums) {
-            left.store_slice(&mut products[..LANES]);
-            right.store_slice(&mut products[LANES..]);
-        }
     }
-    products
 }
-
-#[cfg(target_arch = "x86_64")]
-fearless_simd::kernel!(
-    #[inline(always)]
-    fn vnni_products(avx512: Avx512, queries: [&[u32]; BATCH], panel: &[[u32; PANEL]]) -> [[i32; PANEL]; BATCH] {
-        use std::arch::x86_64::{__m512i, _mm512_dpbusd_epi32, _mm512_set1_epi32, _mm512_setzero_si512};
-
-        let mut queries = queries;
-        for query in &mut queries {
-            *query = &query[..panel.len()];
-        }
-        let mut sums = [[_mm512_setzero_si512(); 2]; BATCH];
-        for (at, line) in panel.iter().enumerate() {
-            let [left, right]: [__m512i; 2] =
-                [u32x16::from_slice(avx512, &line[..LANES]).into(), u32x16::from_slice(avx512, &line[LANES..]).into()];
-            for (sums, query) in sums.iter_mut().zip(queries) {
-                let word = _mm512_set1_epi32(query[at].cast_signed());
-                *sums = [_mm512_dpbusd_epi32(sums[0], left, word), _mm512_dpbusd_epi32(sums[1], right, word)];
-            }
-        }
-        bytemuck::cast(sums)
-    }
-);

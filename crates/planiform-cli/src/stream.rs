@@ -94,7 +94,12 @@ impl Stream for Files<'_> {
             }),
             None => self.read(|features, origin, text_bytes| {
                 rows += features.dim().0 as u64;
-                job.admit_bytes((text_bytes + LEAST_PER_ROW * rows) as f64, "leave out any columns of text")?;
+                // No estimate is named, since the rows still to come would raise it.
+                anyhow::ensure!(
+                    job.admit_bytes((text_bytes + LEAST_PER_ROW * rows) as f64, "").is_ok(),
+                    "the first {rows} rows already need more memory than the limit; leave out any columns of text, use \
+                     fewer rows, or raise the limit (--max-memory)"
+                );
                 Ok(take(features, origin)?)
             }),
         };

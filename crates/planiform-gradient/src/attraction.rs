@@ -4,7 +4,7 @@ use planiform_core::simd::*;
 use planiform_core::vectorized;
 use rayon::prelude::*;
 
-use crate::{Edges, Field, Line, Packed, WINDOW, Window, with_capacity};
+use crate::{Edges, Field, Line, Packed, Strata, WINDOW, Window, with_capacity};
 
 /// The law of the force between two points.
 pub trait Pull: Copy + Sync {
@@ -47,12 +47,23 @@ impl Edges {
     /// # Panics
     /// If the fields do not hold the edges' points.
     pub fn pull(&self, law: impl Pull, layout: &Packed, pull: &mut Field, stiffness: &mut Field) {
+        self.pull_in_turns(1, law, layout, pull, stiffness);
+    }
+
+    /// The same, and quicker for edges that stay within their [`Strata`], in runs of [`WINDOW`].
+    pub fn pull_within_strata(&self, law: impl Pull, layout: &Packed, pull: &mut Field, stiffness: &mut Field) {
+        self.pull_in_turns(Strata::new(pull.len(), WINDOW).count(), law, layout, pull, stiffness);
+    }
+
+    fn pull_in_turns(&self, turns: usize, law: impl Pull, layout: &Packed, pull: &mut Field, stiffness: &mut Field) {
         let (len, dims) = layout.shape();
         assert!(self.windows.len() == len.div_ceil(WINDOW) && (pull.len(), pull.dims()) == (len, dims));
-        let pieces = (&self.windows, pull.pieces(WINDOW / LANES), stiffness.pieces(WINDOW / LANES));
-        pieces.into_par_iter().for_each(|(window, pull, stiffness)| {
-            with_capacity!(dims, CAPACITY => vectorized!(simd => pull_window::<_, CAPACITY>(simd, law, window, layout, pull, stiffness)));
-        });
+        for turn in 0..turns {
+            let pieces = (&self.windows, pull.pieces(WINDOW / LANES), stiffness.pieces(WINDOW / LANES));
+            pieces.into_par_iter().enumerate().filter(|(at, _)| at % turns == turn).for_each(|(_, (window, pull, stiffness))| {
+                with_capacity!(dims, CAPACITY => vectorized!(simd => pull_window::<_, CAPACITY>(simd, law, window, layout, pull, stiffness)));
+            });
+        }
     }
 }
 

@@ -30,6 +30,7 @@ mod repulsion;
 mod ring;
 mod run;
 mod step;
+mod strata;
 mod tree;
 
 pub use attraction::{Pull, separate};
@@ -45,3 +46,4 @@ pub use repulsion::{DEFAULT_THETA, Engine, Repulsion};
 pub use ring::Ring;
 pub use run::{Map, Objective, Run};
 pub use step::{Forces, Rule, Step, Stepper};
+pub use strata::Strata;

@@ -1,7 +1,7 @@
 //! Random partners without an index.
 //!
 //! The ring is a copy of the layout in a fixed random order. Sixteen consecutive places of it are 16 random points,
-//! and one vector load fetches them.
+//! and one vector load fetches them. A large layout is shuffled within its [`Strata`], which follow each other.
 
 use planiform_core::memory::Aligned;
 use planiform_core::simd::*;
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::attraction::act;
 use crate::field::{LIGHT_CHUNK, within};
-use crate::{Field, Packed, Pull, add_to_block, with_capacity};
+use crate::{Field, Packed, Pull, Strata, add_to_block, with_capacity};
 
 /// Blocks that one task takes.
 const CHUNK: usize = 64;
@@ -30,7 +30,12 @@ pub struct Ring {
 impl Ring {
     /// A ring for `len` points, which holds no coordinates yet.
     pub fn new(len: usize, seed: u64) -> Self {
-        let order = RowOrder::new(random::permutation(len, &mut random::stream(seed, "ring", 0)));
+        let strata = Strata::new(len, LANES);
+        let shuffled = |stratum| {
+            let members = random::permutation(strata.size(stratum), &mut random::stream(seed, "ring", stratum));
+            members.into_iter().map(move |index| strata.member(stratum, index as usize) as u32)
+        };
+        let order = RowOrder::new((0..strata.count()).into_par_iter().flat_map_iter(shuffled).collect());
         let points = order.rows().iter().copied().cycle().take((len + LANES).next_multiple_of(LANES)).collect();
         Self { order, points, columns: Aligned::default(), pushes: Aligned::default() }
     }
@@ -162,14 +167,17 @@ impl Ring {
         for column in by_place[..dims * run].chunks_mut(run) {
             (len..run).for_each(|place| column[place % len] += std::mem::take(&mut column[place]));
         }
-        field.pieces(LIGHT_CHUNK).zip(self.order.positions().par_chunks(LIGHT_CHUNK * LANES)).for_each(
-            |(lines, places)| {
+        let (strata, by_place) = (Strata::new(len, LANES).count(), &*by_place);
+        for stratum in 0..strata {
+            let places = self.order.positions().par_chunks(strata * LIGHT_CHUNK * LANES);
+            field.pieces(strata * LIGHT_CHUNK).zip(places).for_each(|(lines, places)| {
                 for (axis, column) in by_place.chunks(run).take(dims).enumerate() {
-                    for (line, places) in lines.iter_mut().skip(axis).step_by(dims).zip(places.chunks(LANES)) {
+                    let lines = lines.iter_mut().skip(stratum * dims + axis).step_by(strata * dims);
+                    for (line, places) in lines.zip(places.chunks(LANES).skip(stratum).step_by(strata)) {
                         line.iter_mut().zip(places).for_each(|(force, &place)| *force += column[place as usize]);
                     }
                 }
-            },
-        );
+            });
+        }
     }
 }

@@ -38,4 +38,4 @@ pub use locator::{Locator, LocatorParts, Nearby};
 pub use planiform_core::{Graph, Metric};
 pub use recall::MIN_RECALL;
 pub use ruler::Ruler;
-pub use search::{Algorithm, Search, check_available, check_count, graph, graph_of};
+pub use search::{Algorithm, Search, check_available, check_count, default_share, graph, graph_of};

@@ -55,6 +55,12 @@ planiform_core::settings! {
     }
 }
 
+/// The share of its usual neighbours that a method takes by default. From one to ten million rows it falls by a third,
+/// because the graph is then most of the memory and of the time.
+pub fn default_share(rows: usize) -> f32 {
+    1.0 - (rows as f32 / 1e6).log10().clamp(0.0, 1.0) / 3.0
+}
+
 /// Refuses a number of neighbours that `rows` rows cannot supply.
 pub fn check_count(k: usize, rows: usize) -> Result<()> {
     ensure!(rows > 1, "the input has 1 row, which can have no neighbour");

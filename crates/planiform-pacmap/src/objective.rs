@@ -72,7 +72,7 @@ impl Objective for PairLoss {
                 None => self.near.pull(Spring::near(weights.near), packed, pull, stiffness),
             }
             if weights.mid_near > 0.0 {
-                self.mid_near.pull(Spring::mid_near(weights.mid_near), packed, pull, stiffness);
+                self.mid_near.pull_within_strata(Spring::mid_near(weights.mid_near), packed, pull, stiffness);
             }
         };
         rayon::join(attract, || self.pairs.further.push(layout, packed, push));

@@ -5,6 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2};
 use planiform_affinity::{Scaled, scaled_neighbours};
 use planiform_core::{Element, Input, Result, RowOrder, SparseRows, Table, ensure, random};
+use planiform_gradient::{Strata, WINDOW};
 use planiform_knn::Ruler;
 
 use crate::Pacmap;
@@ -75,19 +76,21 @@ impl Pacmap {
                 "the mid-near partners are {found:?}; they must be {wanted:?}, and each another of the rows"
             );
             mid_near.edit_rows(|(): &mut (), position, partners, _| {
-                partners.iter_mut().zip(given.row(order.rows()[position] as usize)).for_each(|(out, &row)| *out = row);
+                let rows = given.row(order.rows()[position] as usize);
+                partners.iter_mut().zip(rows).for_each(|(out, &row)| *out = order.positions()[row as usize]);
             });
         } else {
-            let ruler = Ruler::new(input.table(), self.metric, "PaCMAP")?;
+            let (ruler, strata) = (Ruler::new(input.table(), self.metric, "PaCMAP")?, Strata::new(points, WINDOW));
             mid_near.edit_rows(|(): &mut (), position, partners, _| {
-                let row = order.rows()[position];
-                Pool { ruler: &ruler, len: points, seed }.draw(row, row, |other| other == row, partners);
+                let (row, stratum) = (order.rows()[position], strata.of(position));
+                let member = |index: u32| strata.member(stratum, index as usize);
+                let place = |index| order.rows()[member(index)];
+                let pool = Pool { ruler: &ruler, len: strata.size(stratum), place, seed };
+                pool.draw(row, row, |index| member(index) == position, partners);
+                partners.iter_mut().for_each(|partner| *partner = member(*partner) as u32);
             });
         }
-        mid_near.edit_rows(|(): &mut (), _, partners, values| {
-            partners.iter_mut().for_each(|partner| *partner = order.positions()[*partner as usize]);
-            values.fill(1.0);
-        });
+        mid_near.entries_mut().1.fill(1.0);
         Ok(Pairs { further, order, near, mid_near })
     }
 
@@ -109,7 +112,7 @@ impl Pacmap {
         let (ruler, rows) = (Ruler::new(Some(Table::Rows(both)), self.metric, "PaCMAP")?, both.nrows() - len);
         let mut pairs = SparseRows::zeroed(std::iter::repeat_n(count, rows));
         pairs.edit_rows(|(): &mut (), at, partners, _| {
-            let (pool, row) = (Pool { ruler: &ruler, len, seed: self.seed }, (first + at) as u32);
+            let (pool, row) = (Pool { ruler: &ruler, len, place: |index| index, seed: self.seed }, (first + at) as u32);
             pool.draw(row, (len + at) as u32, |other| numbers[other as usize] == row, partners);
             partners.iter_mut().for_each(|partner| *partner = numbers[*partner as usize]);
         });
@@ -117,14 +120,16 @@ impl Pacmap {
     }
 }
 
-/// The first `len` rows of a ruler, among which mid-near partners are drawn.
-struct Pool<'a> {
+/// Some `len` rows of a ruler, among which mid-near partners are drawn.
+struct Pool<'a, F> {
     ruler: &'a Ruler<'a>,
     len: usize,
+    /// Where the ruler has each of them.
+    place: F,
     seed: u64,
 }
 
-impl Pool<'_> {
+impl<F: Fn(u32) -> u32> Pool<'_, F> {
     /// Fills the `partners` of `row`, which the ruler has at `place`. At most one of the pool `is_itself`.
     fn draw(&self, row: u32, place: u32, is_itself: impl Fn(u32) -> bool, partners: &mut [u32]) {
         let mut stream = random::stream(self.seed, "mid-near", row as usize);
@@ -133,7 +138,8 @@ impl Pool<'_> {
             let drawn = &mut drawn[..MID_NEAR_DRAWS.min(self.len - 1 - slot)];
             let is_barred = |other| is_itself(other) || partners[..slot].contains(&other);
             random::fill_distinct(drawn, self.len, is_barred, &mut stream);
-            self.ruler.measure(place, drawn, &mut distances);
+            let places: [u32; MID_NEAR_DRAWS] = std::array::from_fn(|at| (self.place)(drawn[at.min(drawn.len() - 1)]));
+            self.ruler.measure(place, &places, &mut distances);
             let keys = drawn
                 .iter()
                 .zip(distances)

@@ -7,6 +7,7 @@ use planiform_eigen::Init;
 const USUAL_NEIGHBOURS: usize = 10;
 /// Near pairs are chosen among this many more of the nearest rows.
 const EXTRA_CANDIDATES: usize = 50;
+const FEWEST_EXTRA: usize = 30;
 /// The most pairs of one kind for each point. Drawing them without repeats is quadratic.
 const MAX_PAIRS: usize = 2000;
 
@@ -115,7 +116,8 @@ impl Pacmap {
     /// The neighbours that a fit looks for, and the pairs of all kinds that it keeps, for each of `points` points.
     pub fn sizes(&self, points: usize) -> (usize, usize) {
         let Counts { near, mid_near, further } = self.wanted(points);
-        ((near + EXTRA_CANDIDATES).min(points.saturating_sub(1)), near + mid_near + further)
+        let candidates = ((near + EXTRA_CANDIDATES) as f32 * planiform_knn::default_share(points)).round() as usize;
+        (candidates.max(near + FEWEST_EXTRA).min(points.saturating_sub(1)), near + mid_near + further)
     }
 
     /// The counts for `points` points, each of which can have at most `available` neighbours.

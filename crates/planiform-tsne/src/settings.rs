@@ -6,8 +6,6 @@ use planiform_gradient::{DEFAULT_THETA, Engine, Kernel};
 
 /// The perplexity of input that is large enough for it.
 const USUAL_PERPLEXITY: f32 = 30.0;
-/// Between these numbers of rows the perplexity falls by a third, because the graph is most of the memory.
-const LARGE_ROWS: (f32, f32) = (1e6, 1e7);
 /// Neighbours for each unit of perplexity; farther ones would weigh next to nothing.
 const NEIGHBOURS_PER_PERPLEXITY: f32 = 3.0;
 /// Neighbours under uniform weights.
@@ -96,8 +94,7 @@ pub(crate) struct Neighbourhood {
 }
 
 fn usual_perplexity(points: usize) -> f32 {
-    let largeness = (points as f32 / LARGE_ROWS.0).log(LARGE_ROWS.1 / LARGE_ROWS.0).clamp(0.0, 1.0);
-    (USUAL_PERPLEXITY * (1.0 - largeness / 3.0)).round()
+    (USUAL_PERPLEXITY * planiform_knn::default_share(points)).round()
 }
 
 impl Tsne {

@@ -1,14 +1,13 @@
 """Times the Python package beside the crate, and a Dask cluster beside one process.
 
-Run it with a Python that has `planiform[dask]` installed, after `cargo xtask datasets`. Each job prints its table rows.
+Run it with a Python that has `planiform[dask]` installed, after `cargo xtask datasets` and
+`cargo build --release -p planiform-timed-fit`. Each job prints its table rows.
 """
 
 import argparse
-import re
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -18,7 +17,8 @@ import numpy as np
 
 import planiform
 
-DERIVED = Path(__file__).resolve().parents[2] / "datasets" / "derived"
+ROOT = Path(__file__).resolve().parents[2]
+DERIVED, TIMED_FIT = ROOT / "datasets" / "derived", ROOT / "target" / "release" / "timed-fit"
 RUNS, BLOCKS = 9, 4
 FITS = [("TSNE", "fashion10k"), ("TSNE", "fashion70k"), ("TSNE", "fashion784"), ("PaCMAP", "fashion70k")]
 SPREAD: dict[str, Callable[[Any], Any]] = {
@@ -38,12 +38,8 @@ def python_seconds(setup: str, timed: str) -> float:
 
 
 def crate_seconds(method: str, path: Path) -> float:
-    """The fit alone, by the command's own clock: from the first stage after the reading up to the scores."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "planiform", method, str(path), "--verbose", "-o", f"{folder}/map.npy"]
-        log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    starts = {stage: float(seconds) for seconds, stage in reversed(re.findall(r"\[ *([\d.]+) s\] (.*)", log))}
-    return starts["scores"] - starts["sorting rows"]
+    """The fit alone, in a fresh process too."""
+    return float(subprocess.check_output([TIMED_FIT, method, path, "euclidean", "2"]))
 
 
 def overhead() -> None:

@@ -69,6 +69,8 @@ def manifolds_umap(rows: Array) -> Any:
 
 def opentsne_placer(rows: Array) -> Any:
     fitted = opentsne(rows)
+    # Its first transform moves the map's middle to the origin.
+    fitted.transform(rows[:1])
     return np.array(fitted), fitted.transform
 
 

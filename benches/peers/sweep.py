@@ -162,7 +162,7 @@ def line(record: dict[str, Any]) -> str:
     )
     for name in ("recall10", "triplet", "label10"):
         pair = (record.get(side, {}).get(name) for side in ("scores", "peer_scores"))
-        cells.append(", ".join(f"{value:.3f}" for value in pair if value is not None))
+        cells.append(", ".join("-" if value is None else f"{value:.3f}" for value in pair).replace("-, -", ""))
     return "| " + " | ".join(cells) + " |"
 
 

@@ -7,7 +7,9 @@ use planiform_core::{Element, Error, Input, Result, Table};
 use crate::Job;
 
 /// The program itself, its threads' scratch space and a mesh of the usual size.
-const BASE: f64 = 30e6;
+const BASE: f64 = 12e6;
+/// What a search for neighbours adds at any size: its code, its sample and each thread's lists.
+pub(crate) const SEARCH_BASE: f64 = 12e6;
 /// An id and a value.
 pub(crate) const ENTRY: f64 = 8.0;
 
@@ -69,7 +71,7 @@ impl Size {
 
     /// The peak of a job whose work takes `bytes` beside the input.
     pub(crate) fn total(&self, bytes: f64) -> f64 {
-        BASE + self.input_bytes + bytes
+        BASE + if self.searched_columns > 0.0 { SEARCH_BASE } else { 0.0 } + self.input_bytes + bytes
     }
 
     /// Refuses such a job, if that is more than the limit allows.

@@ -5,7 +5,7 @@ use planiform_core::{Element, Error, Input, Metric, Result, Watcher, ensure};
 use planiform_eigen::{Pca, Scatter};
 use planiform_som::{Rule, Som};
 
-use crate::memory::{Size, machine_memory, refusal};
+use crate::memory::{SEARCH_BASE, Size, machine_memory, refusal};
 use crate::{Job, Method, Model, Placer, self_organizing};
 
 /// The components that a refusal suggests.
@@ -180,10 +180,11 @@ impl Job {
     /// bytes belong to [`reserved`](Self::reserved).
     pub fn admit_placing(&self, model: &Model, rows: usize, block_rows: usize, watcher: &Watcher) -> Result<()> {
         let is_wide = model.recipe.as_ref().is_some_and(|recipe| recipe.is_wide);
-        let per_row = FLOAT * (model.columns() << usize::from(is_wide)) as f64
-            + if matches!(model.placer, Placer::Atlas(_)) { PLACED_ROW } else { 0.0 };
+        let (search, searched_row) =
+            if matches!(model.placer, Placer::Atlas(_)) { (SEARCH_BASE, PLACED_ROW) } else { (0.0, 0.0) };
+        let per_row = FLOAT * (model.columns() << usize::from(is_wide)) as f64 + searched_row;
         let (block_rows, width) = (block_rows.min(rows) as f64, (model.dims() + model.extra_columns().len()) as f64);
-        let bytes = block_rows * per_row + FLOAT * (rows as f64 + block_rows) * width;
+        let bytes = search + block_rows * per_row + FLOAT * (rows as f64 + block_rows) * width;
         report(watcher, alone(bytes) + self.reserved as f64);
         self.admit_bytes(bytes, "place the rows in several runs")
     }

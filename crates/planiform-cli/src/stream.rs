@@ -87,7 +87,7 @@ impl<'a> Files<'a> {
 impl Stream for Files<'_> {
     fn pass(&mut self, is_wide: bool, take: &mut TakeFeatures) -> planiform::Result<()> {
         self.options.wide = is_wide;
-        let (job, mut rows) = (self.input.job(), 0);
+        let (job, megabytes, mut rows) = (self.input.job(), self.options.max_bytes as f64 / 1e6, 0);
         let outcome = match self.table {
             Some(_) => planiform_io::read_blocks(&self.input.paths, &self.options, self.block_values(), |block| {
                 Ok(take(block.features, block.origin)?)
@@ -97,8 +97,8 @@ impl Stream for Files<'_> {
                 // No estimate is named, since the rows still to come would raise it.
                 anyhow::ensure!(
                     job.admit_bytes((text_bytes + LEAST_PER_ROW * rows) as f64, "").is_ok(),
-                    "the first {rows} rows already need more memory than the limit; leave out any columns of text, use \
-                     fewer rows, or raise the limit (--max-memory)"
+                    "the first {rows} rows already need too much memory, as the limit is {megabytes:.0} MB; leave out \
+                     any columns of text, use fewer rows, or raise the limit (--max-memory)"
                 );
                 Ok(take(features, origin)?)
             }),

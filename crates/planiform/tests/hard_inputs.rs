@@ -284,8 +284,8 @@ fn distances_a_given_graph_and_a_pca_each_replace_the_plain_search() {
 
 #[test]
 fn a_job_larger_than_memory_is_refused_with_its_estimate() {
-    let shared = Shared { job: Job::default().max_memory(31_000_000), ..Shared::default() };
-    assert_all_refuse(shared, &normal(20_000, 4), "MB of memory and the limit is 31 MB");
+    let shared = Shared { job: Job::default().max_memory(25_000_000), ..Shared::default() };
+    assert_all_refuse(shared, &normal(20_000, 4), "MB of memory and the limit is 25 MB");
     // Rows times neighbours is far above 2^32.
     let message = Job::default()
         .fit(&Tsne::default().perplexity(900_000.0), Array2::<f32>::zeros((3_000_000, 1)).view())

@@ -73,12 +73,12 @@ fn a_refusal_comes_before_the_reading_and_names_ways_out_that_work() {
     let (scratch, mut rows) = (Scratch::new(), wide_rows());
     rows[[ROWS - 1, 0]] = f32::INFINITY;
     scratch.write_rows("bad.npy", rows.view());
-    scratch.refuse("umap bad.npy --max-memory 64MB", 1, &["limit is 64 MB", "--pca 50", "--fit-sample 2000"]);
+    scratch.refuse("umap bad.npy --max-memory 58MB", 1, &["limit is 58 MB", "--pca 50", "--fit-sample 2000"]);
     for way_out in ["--pca 50", "--fit-sample 2000"] {
-        scratch.refuse(&format!("umap bad.npy --max-memory 64MB {way_out}"), 1, &["row 9000, column 1"]);
+        scratch.refuse(&format!("umap bad.npy --max-memory 58MB {way_out}"), 1, &["row 9000, column 1"]);
     }
-    scratch.refuse("pca bad.npy --max-memory 45MB", 1, &["--fit-sample", "fewer axes"]);
-    scratch.refuse("som bad.npy --rule online --max-memory 45MB", 1, &["batch rule"]);
+    scratch.refuse("pca bad.npy --max-memory 27MB", 1, &["--fit-sample", "fewer axes"]);
+    scratch.refuse("som bad.npy --rule online --max-memory 27MB", 1, &["batch rule"]);
     scratch.refuse("tsne blobs.csv --fit-sample 0", 2, &["--fit-sample"]);
 }
 
@@ -97,7 +97,7 @@ fn a_table_in_blocks_is_prepared_as_a_whole_one() {
         };
     }
     scratch.write("table.csv", text);
-    let said = scratch.both_ways("pca table.csv --dims 3", "--max-memory 49MB");
+    let said = scratch.both_ways("pca table.csv --dims 3", "--max-memory 31MB");
     let text = |name| String::from_utf8(scratch.read(name)).unwrap();
     let [whole, blocks] = [text("whole.csv"), text("blocks.csv")];
     assert!(whole.lines().zip(blocks.lines()).all(|(a, b)| a.split(',').skip(3).eq(b.split(',').skip(3))));

@@ -33,10 +33,12 @@ impl Eigen {
 }
 
 pub(crate) fn decompose(lower: &Mat<f64>, count: usize) -> Result<(Vec<f64>, Mat<f64>)> {
-    let all =
-        lower.self_adjoint_eigen(Side::Lower).map_err(|_| Error::Invalid("no principal axes were found".into()))?;
+    // From order 128 on, faer loses digits unless the entries are near 1. A power of two rounds nothing.
+    let unit = lower.norm_max().max(f64::MIN_POSITIVE).log2().floor().exp2();
+    let all = (lower / unit).self_adjoint_eigen(Side::Lower);
+    let all = all.map_err(|_| Error::Invalid("no principal axes were found".into()))?;
     let last = lower.nrows() - 1;
-    let values = (0..count).map(|rank| all.S()[last - rank].max(0.0)).collect();
+    let values = (0..count).map(|rank| unit * all.S()[last - rank].max(0.0)).collect();
     Ok((values, Mat::from_fn(last + 1, count, |row, rank| all.U()[(row, last - rank)])))
 }
 

@@ -1,7 +1,7 @@
 """Times reading each format, and writing results, beside the library that a Python user would take.
 
-Run it through `cargo xtask bench --formats`. Each time is that of one call, with the file cached: planiform's in fresh
-processes, and a peer's in this one, after a call that is not timed. Both are medians.
+Run it through `cargo xtask bench --formats`. Each time is that of one call, with the file cached. The ratio is between
+the medians of repeated calls in one process. planiform's first call, which meets fresh memory, is shown beside them.
 """
 
 import argparse
@@ -155,11 +155,13 @@ def provide(name: str, rows: int, write: Callable[[int, Path], Any]) -> Path:
     return path
 
 
-def time_planiform(binary: Path, rows: int, *paths: Path) -> float:
-    runs = [subprocess.run([binary, *paths], stdout=subprocess.PIPE, check=True).stdout.split() for _ in range(RUNS)]
-    if int(runs[0][0]) != rows:
-        raise SystemExit(f"error: planiform read {int(runs[0][0])} rows of {paths[0]}")
-    return statistics.median(float(seconds) for _, seconds in runs)
+def time_planiform(binary: Path, rows: int, *paths: Path) -> tuple[float, float]:
+    """The first call's seconds, and the median of the others'."""
+    calls = [line.split() for line in subprocess.check_output([binary, *paths]).splitlines()]
+    if int(calls[0][0]) != rows:
+        raise SystemExit(f"error: planiform read {int(calls[0][0])} rows of {paths[0]}")
+    first, *others = (float(seconds) for _, seconds in calls)
+    return first, statistics.median(others)
 
 
 def time_peer(call: Callable[[], Any]) -> float:
@@ -172,13 +174,11 @@ def time_peer(call: Callable[[], Any]) -> float:
     return statistics.median(times[1:] or times)
 
 
-def report(job: str, rows: int, seconds: float, peer: str, peer_seconds: float) -> None:
-    ratio = peer_seconds / seconds
+def report(job: str, rows: int, seconds: tuple[float, float], peer: str, peer_seconds: float) -> None:
+    ratio = peer_seconds / seconds[1]
     verdict = "" if ratio >= LEAST_RATIO else " MISSED"
-    print(
-        f"| {job} | {rows:,} | {1e3 * seconds:.2f} | {peer} {1e3 * peer_seconds:.2f} | {ratio:.1f}x{verdict} |",
-        flush=True,
-    )
+    own = " | ".join(f"{1e3 * each:.2f}" for each in seconds)
+    print(f"| {job} | {rows:,} | {own} | {peer} {1e3 * peer_seconds:.2f} | {ratio:.1f}x{verdict} |", flush=True)
 
 
 def main() -> None:
@@ -190,7 +190,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     FOLDER.mkdir(parents=True, exist_ok=True)
-    print(f"{processor_name()}, {CORES} cores\n\n| job | rows | ms | peer's ms | ratio |\n" + "|---" * 5 + "|")
+    print(f"{processor_name()}, {CORES} cores\n")
+    print("| job | rows | first ms | ms | peer's ms | ratio |\n" + "|---" * 6 + "|")
     for name in arguments.only:
         for rows in READ[name].sizes:
             path = provide(name, rows, READ[name].write)

@@ -34,6 +34,7 @@ pub mod random;
 mod settings;
 pub mod simd;
 mod sparse;
+mod texts;
 pub mod tile;
 mod workers;
 
@@ -51,4 +52,5 @@ pub use metric::Metric;
 pub use order::RowOrder;
 pub use progress::{Progress, Watcher};
 pub use sparse::SparseRows;
+pub use texts::Texts;
 pub use workers::Workers;

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use bytemuck::Zeroable;
 
-/// Below this size a buffer cannot hold a whole huge page.
+#[cfg(target_os = "linux")]
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A zero-filled vector whose pages are touched only when first written.
@@ -12,15 +12,23 @@ const HUGE_PAGE: usize = 2 << 20;
 /// On Linux it asks for huge pages: faulting a large buffer in 4 KB at a time costs as much as the work done on it.
 pub fn zeroed<T: Zeroable>(len: usize) -> Vec<T> {
     let mut buffer = bytemuck::zeroed_vec(len);
-    if size_of_val(buffer.as_slice()) >= 2 * HUGE_PAGE {
-        prefer_huge_pages(&mut buffer);
-    }
+    prefer_huge_pages(&mut buffer);
+    buffer
+}
+
+/// An empty vector with room for `len` values, in the same kind of memory.
+pub fn with_room<T>(len: usize) -> Vec<T> {
+    let mut buffer = Vec::with_capacity(len);
+    prefer_huge_pages(buffer.spare_capacity_mut());
     buffer
 }
 
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn prefer_huge_pages<T>(buffer: &mut [T]) {
+    if size_of_val(buffer) < 2 * HUGE_PAGE {
+        return;
+    }
     let start = buffer.as_mut_ptr().cast::<u8>();
     let skipped = start.align_offset(HUGE_PAGE);
     let length = (size_of_val(buffer) - skipped) / HUGE_PAGE * HUGE_PAGE;

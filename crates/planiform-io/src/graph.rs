@@ -34,7 +34,7 @@ pub fn read_graph(path: &Path, max_bytes: u64) -> Result<Csr, Error> {
     in_file(path, || {
         let options = ReadOptions { max_bytes, ..ReadOptions::default() };
         let mut archive = Archive::open(path, Request::new(&options))?;
-        let format = archive.strings("format")?.concat();
+        let format = archive.strings("format")?.joined().to_owned();
         if format != "csr" {
             let format = quoted(&format);
             return Err(Problem::Unusable(format!("its sparse format is {format}, not CSR; {SPARSE_WAY_OUT}")));

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use planiform_core::Texts;
+
 use crate::array::Array;
 use crate::error::{Error, Problem, check_memory, in_file};
 use crate::grid::{Record, is_reserved_name};
@@ -21,9 +23,9 @@ pub struct LabelFiles {
 #[derive(Clone, Debug)]
 struct LabelFile {
     path: PathBuf,
-    values: Vec<String>,
+    values: Texts,
     /// One for each value, or none.
-    ids: Vec<String>,
+    ids: Texts,
     may_have_header: bool,
 }
 
@@ -33,7 +35,7 @@ pub fn read_labels(paths: &[PathBuf]) -> Result<LabelFiles, Error> {
     let read = |path: &PathBuf| {
         let source = Source::open(path, MOST_BYTES)?;
         let is_text = !matches!(source.kind, Kind::Npy | Kind::Idx);
-        let (ids, values) = if is_text { from_text(source)? } else { (Vec::new(), from_array(source)?) };
+        let (ids, values) = if is_text { from_text(source)? } else { (Texts::default(), from_array(source)?) };
         Ok(LabelFile { path: path.clone(), may_have_header: is_text && !values.is_empty(), values, ids })
     };
     if paths.is_empty() {
@@ -79,10 +81,10 @@ impl LabelFiles {
                 return Err(Problem::Unusable(problem).at(&self.files[0].path));
             }
             for file in self.files.iter_mut().rev().filter(|file| file.may_have_header) {
-                name = file.values.remove(0);
+                (name, file.values) = (file.values[0].into(), file.values.iter().skip(1).collect());
             }
         }
-        Ok(TextColumn { name, values: self.files.into_iter().flat_map(|file| file.values).collect() })
+        Ok(TextColumn { name, values: self.files.iter().flat_map(|file| file.values.iter()).collect() })
     }
 
     /// The labels of the first `rows` rows of a longer input. Only its name can then show a line to be a header.
@@ -98,32 +100,34 @@ impl LabelFiles {
 impl LabelFile {
     /// Without this, a header and one lost line would shift every label by a row.
     fn plainly_has_header(&self) -> bool {
-        self.may_have_header && is_reserved_name(&self.values[0]) && !self.values[1..].contains(&self.values[0])
+        self.may_have_header && is_reserved_name(&self.values[0]) && first_is_unique(&self.values)
     }
 }
 
-fn from_array(source: Source) -> Result<Vec<String>, Problem> {
+/// A header is no row's label.
+pub(crate) fn first_is_unique(labels: &Texts) -> bool {
+    labels.iter().skip(1).all(|label| *label != labels[0])
+}
+
+fn from_array(source: Source) -> Result<Texts, Problem> {
     let array = Array::open(source)?;
     let shape = &array.header.shape;
     if shape.iter().filter(|&&length| length > 1).count() > 1 {
         return Err(Problem::Unusable(format!("its shape is {shape:?}; labels must be a single column")));
     }
-    check_memory(
-        (array.count() as u64).saturating_mul((size_of::<String>() + array.header.element.size) as u64),
-        MOST_BYTES,
-    )?;
+    check_memory((array.count() as u64).saturating_mul(array.header.element.bytes_as_text() as u64), MOST_BYTES)?;
     array.into_strings()
 }
 
 /// The ids, if there are any, and the labels.
-fn from_text(source: Source) -> Result<(Vec<String>, Vec<String>), Problem> {
+fn from_text(source: Source) -> Result<(Texts, Texts), Problem> {
     let text = read_whole(source, None, MOST_BYTES)?;
     // A label may hold a comma, so a delimiter counts only if every line has it.
     let lines = || text.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).take(100);
     let delimiter =
         [b'\t', b',', b';'].into_iter().find(|&delimiter| lines().all(|line| line.contains(char::from(delimiter))));
     let mut records = Scanner::new(&text, delimiter.unwrap_or(0), 1);
-    let (mut record, mut ids, mut values, mut bytes) = (Record::default(), Vec::new(), Vec::new(), 0);
+    let (mut record, mut ids, mut values) = (Record::default(), Texts::default(), Texts::default());
     let (mut column, mut has_ids, mut next_line) = (0, false, None);
     while records.read(&mut record)? {
         if has_ids && record.is_blank() {
@@ -143,12 +147,10 @@ fn from_text(source: Source) -> Result<(Vec<String>, Vec<String>), Problem> {
             )));
         }
         if has_ids {
-            ids.push(record.typed(0).into());
-            bytes += (size_of::<String>() + record.cell(0).len()) as u64;
+            ids.push(record.typed(0));
         }
-        values.push(record.typed(column).into());
-        bytes += (size_of::<String>() + record.cell(column).len()) as u64;
-        check_memory(bytes, MOST_BYTES)?;
+        values.push(record.typed(column));
+        check_memory(ids.bytes() + values.bytes(), MOST_BYTES)?;
     }
     Ok((ids, values))
 }

@@ -222,7 +222,7 @@ fn keep_wanted_rows(table: &mut Table, request: Request) -> Result<(), Problem> 
     let count = table.features.dim().0;
     let rows: Vec<usize> = match (&request.only, &table.ids) {
         (Some(only), Some(ids)) => {
-            let only: HashSet<&String> = only.iter().collect();
+            let only: HashSet<&str> = only.iter().map(String::as_str).collect();
             (0..count).filter(|&row| only.contains(&ids.values[row])).take(request.most_rows).collect()
         }
         (Some(_), None) => return Err(Problem::no_ids()),
@@ -231,7 +231,7 @@ fn keep_wanted_rows(table: &mut Table, request: Request) -> Result<(), Problem> 
     };
     table.features.keep_rows(&rows);
     for column in table.text_mut() {
-        column.values = rows.iter().map(|&row| std::mem::take(&mut column.values[row])).collect();
+        column.values = column.values.select(rows.iter().copied());
     }
     if let (1.., Features::Dense(numbers)) = (table.missing, &table.features) {
         table.missing = with_array!(numbers, values => values.iter().filter(|value| value.is_nan()).count());
@@ -241,7 +241,7 @@ fn keep_wanted_rows(table: &mut Table, request: Request) -> Result<(), Problem> 
 
 fn check_found(table: &mut Table, options: &ReadOptions) -> Result<(), Problem> {
     if let (Some(only), Some(ids)) = (&options.only, &table.ids) {
-        let mut seen: HashSet<&String> = ids.values.iter().collect();
+        let mut seen: HashSet<&str> = ids.values.iter().collect();
         let absent: Vec<&String> = only.iter().filter(|word| seen.insert(word)).collect();
         if ids.values.is_empty() {
             return Err(Problem::Unusable(format!(

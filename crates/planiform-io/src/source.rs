@@ -15,6 +15,8 @@ pub(crate) const MOST_INFLATION: u64 = 1032;
 
 /// The path that stands for standard input.
 pub(crate) const STANDARD_INPUT: &str = "-";
+/// Enough to tell any kind.
+const MAGIC_LENGTH: u64 = 64;
 /// Enough for a few lines of any usual table.
 const START_LENGTH: u64 = 1 << 18;
 
@@ -72,8 +74,8 @@ impl Extent<'_> {
 }
 
 pub(crate) struct Source<'a> {
-    /// It starts with `start`.
     pub(crate) reader: Box<dyn Read + 'a>,
+    /// What `reader` starts with, for the kinds that are text.
     pub(crate) start: Vec<u8>,
     pub(crate) extent: Extent<'a>,
     pub(crate) kind: Kind,
@@ -101,8 +103,10 @@ impl<'a> Source<'a> {
     }
 
     pub(crate) fn new(reader: impl Read + 'a, extent: Extent<'a>) -> Result<Self, Problem> {
-        let (start, reader) = peek(reader, START_LENGTH)?;
-        Ok(Self { reader: Box::new(reader), extent, kind: kind_of(&start)?, start })
+        let (magic, reader) = peek(reader, MAGIC_LENGTH)?;
+        let kind = kind_of(&magic)?;
+        let (start, reader) = peek(reader, if matches!(kind, Kind::Market | Kind::Other) { START_LENGTH } else { 0 })?;
+        Ok(Self { reader: Box::new(reader), extent, kind, start })
     }
 
     /// Runs `work` on an ordinary file of these bytes, for a format that is not read from front to back.
@@ -141,7 +145,7 @@ impl Read for Unpacking<'_> {
 
 /// The first `length` bytes, and a reader that still starts with them.
 pub(crate) fn peek<R: Read>(mut reader: R, length: u64) -> io::Result<(Vec<u8>, impl Read)> {
-    let mut start = Vec::new();
+    let mut start = Vec::with_capacity(length as usize);
     reader.by_ref().take(length).read_to_end(&mut start)?;
     Ok((start.clone(), Cursor::new(start).chain(reader)))
 }

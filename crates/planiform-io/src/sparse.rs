@@ -1,12 +1,16 @@
 //! Sparse matrices as files hold them, checked and turned into rows.
 
-use planiform_core::{Element, Features, SparseMatrix, SparseRows, parallel};
+use planiform_core::{Element, Features, SparseMatrix, SparseRows, parallel, vectorized};
+use rayon::prelude::*;
 
 use crate::error::Problem;
 use crate::options::Request;
 
 /// The memory of one entry while its matrix is rearranged.
 pub(crate) const BYTES_PER_ENTRY: usize = 20;
+
+/// Entries that a thread checks at a time.
+const STRETCH: usize = 1 << 16;
 
 /// Which row and column each value is in.
 pub(crate) enum Places {
@@ -32,12 +36,10 @@ pub(crate) fn assemble(
             "its shape is [{height}, {width}]; at least one row and one column are needed"
         )));
     }
-    let check = |ids: &[u32], count: usize, what: &str| match ids
-        .iter()
-        .copied()
-        .reduce(u32::max)
-        .filter(|&id| id as usize >= count)
-    {
+    let highest = |ids: &[u32]| {
+        ids.par_chunks(STRETCH).map(|ids| vectorized!(_ => ids.iter().fold(0, |most, &id| id.max(most)))).max()
+    };
+    let check = |ids: &[u32], count: usize, what: &str| match highest(ids).filter(|&id| id as usize >= count) {
         _ if ids.len() != values.len() => {
             Err(Problem::Damaged(format!("it has {} indices for {} values", ids.len(), values.len())))
         }
@@ -57,11 +59,16 @@ pub(crate) fn assemble(
         }
         Places::Listed { rows, columns } => {
             check(&rows, height, "rows").and(check(&columns, width, "columns"))?;
-            by_row(height, &rows, columns.into_iter(), &values)
+            if rows.is_sorted() {
+                SparseRows::new(starts(height, &rows), columns, values)
+            } else {
+                by_row(height, &rows, columns.into_iter(), &values)
+            }
         }
     };
     rows.edit_rows(|entries: &mut Vec<(u32, f32)>, _, ids, values| {
-        if ids.is_sorted_by(|one, next| one < next) {
+        // No early exit, so that the loop vectorises.
+        if ids.iter().zip(ids.iter().skip(1)).fold(true, |rises, (one, next)| rises & (one < next)) {
             return;
         }
         entries.clear();
@@ -75,7 +82,7 @@ pub(crate) fn assemble(
         }
         entries.iter().enumerate().for_each(|(at, &entry)| (ids[at], values[at]) = entry);
     });
-    if !f32::largest_magnitude(rows.values()).is_finite()
+    if !rows.values().par_chunks(STRETCH).all(|values| f32::largest_magnitude(values).is_finite())
         && let Some(at) = rows.values().iter().position(|value| !value.is_finite())
     {
         let row = rows.offsets().partition_point(|&offset| offset <= at) - 1;
@@ -94,6 +101,11 @@ pub(crate) fn check_offsets(offsets: &[usize], lists: usize, entries: usize) -> 
         "its {} offsets and {entries} values do not make {lists} rows or columns",
         offsets.len()
     )))
+}
+
+/// Where each row starts among sorted `rows`, and where the last ends.
+fn starts(height: usize, rows: &[u32]) -> Vec<usize> {
+    (0..height + 1).into_par_iter().map(|row| rows.partition_point(|&other| (other as usize) < row)).collect()
 }
 
 fn by_row(height: usize, rows: &[u32], columns: impl Iterator<Item = u32>, values: &[f32]) -> SparseRows {

@@ -60,7 +60,7 @@ impl Table {
             self.origin = Origin::OneUnit;
         }
         for (column, more) in self.text_mut().zip(more.ids.into_iter().chain(more.labels).chain(more.carried)) {
-            column.values.extend(more.values);
+            column.values.append(&more.values);
         }
         more.features
     }
@@ -114,7 +114,7 @@ fn outline(table: &Table) -> Vec<String> {
 
 /// Adds the column of sources. It gives the labels if nothing else does.
 pub(crate) fn name_source(table: &mut Table, path: &Path, as_labels: bool) {
-    let values = vec![path.display().to_string(); table.features.dim().0];
+    let values = std::iter::repeat_n(&path.display().to_string(), table.features.dim().0).collect();
     let role = if as_labels || table.labels.is_none() { Role::Label } else { Role::Carried };
     table.add(role, "each row's file", TextColumn { name: SOURCE.into(), values });
 }

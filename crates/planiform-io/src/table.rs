@@ -1,6 +1,6 @@
 //! A table in memory, whatever file it came from.
 
-use planiform_core::{Features, Origin};
+use planiform_core::{Features, Origin, Texts};
 
 /// A column that is not a feature, as it was typed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -8,7 +8,7 @@ pub struct TextColumn {
     /// Its header, or `column N` where it has none.
     pub name: String,
     /// One value per row.
-    pub values: Vec<String>,
+    pub values: Texts,
 }
 
 /// What a column is for.
@@ -137,7 +137,7 @@ impl Table {
 
     /// The memory that the text takes.
     pub fn text_bytes(&self) -> u64 {
-        self.text().map(|column| text_bytes(&column.values)).sum()
+        self.text().map(|column| column.values.bytes()).sum()
     }
 
     /// One line that says what is used of an input of `rows` rows, of which this table may be just a block.
@@ -167,12 +167,6 @@ impl Table {
 /// Text from a file, without the characters that a terminal would act on.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
-}
-
-pub(crate) fn text_bytes(values: &[String]) -> u64 {
-    // As the usual allocator rounds it.
-    let heap = |length: usize| if length == 0 { 0 } else { (length + 8).next_multiple_of(16).max(32) };
-    values.iter().map(|value| (size_of::<String>() + heap(value.len())) as u64).sum()
 }
 
 pub(crate) fn name_by_position(index: usize) -> String {

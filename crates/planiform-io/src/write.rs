@@ -1,14 +1,20 @@
 //! Results as CSV, TSV, Parquet or .npy.
 
 use std::collections::HashSet;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use ndarray::ArrayView2;
+use rayon::prelude::*;
 
 use crate::array::npy;
 use crate::error::{Error, Problem};
 use crate::table::TextColumn;
+
+/// Cells that a thread spells at a time, and such blocks that are held before they are written.
+const BLOCK_CELLS: usize = 1 << 12;
+const BLOCKS_AT_ONCE: usize = 64;
 
 /// A format for results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,45 +101,66 @@ fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
 }
 
 fn write_delimited(
-    out: impl Write,
+    mut out: impl Write,
     delimiter: u8,
     formulas: Formulas,
     numbers: ArrayView2<f32>,
     headers: &[String],
     text: &[&TextColumn],
 ) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    let mut line = Vec::new();
-    let mut end_line = |line: &mut Vec<u8>| {
-        line.pop();
-        // Readers skip a blank line, and the row would lose its place.
-        if line.is_empty() {
-            line.extend_from_slice(b"\"\"");
-        }
-        line.push(b'\n');
-        out.write_all(line).map(|()| line.clear())
-    };
-    headers.iter().for_each(|name| push_text(&mut line, name, delimiter, formulas));
-    end_line(&mut line)?;
-    let mut digits = zmij::Buffer::new();
-    for (index, row) in numbers.rows().into_iter().enumerate() {
-        for &value in row {
-            if !value.is_nan() {
-                // Counts and places on a grid must read back as integers.
-                line.extend_from_slice(digits.format(value).trim_end_matches(".0").as_bytes());
+    let mut header = Vec::new();
+    headers.iter().for_each(|name| push_text(&mut header, name, delimiter, formulas));
+    end_line(&mut header, 0);
+    out.write_all(&header)?;
+    let spell = |lines: &mut Vec<u8>, rows: Range<usize>| {
+        let mut digits = zmij::Buffer::new();
+        lines.clear();
+        for row in rows {
+            let start = lines.len();
+            for &value in numbers.row(row) {
+                if !value.is_nan() {
+                    // Counts and places on a grid must read back as integers.
+                    let spelled = digits.format(value);
+                    lines.extend_from_slice(spelled.strip_suffix(".0").unwrap_or(spelled).as_bytes());
+                }
+                lines.push(delimiter);
             }
-            line.push(delimiter);
+            text.iter().for_each(|column| push_text(lines, &column.values[row], delimiter, formulas));
+            end_line(lines, start);
         }
-        text.iter().for_each(|column| push_text(&mut line, &column.values[index], delimiter, formulas));
-        end_line(&mut line)?;
+    };
+    let (rows, length) = (numbers.nrows(), BLOCK_CELLS.div_ceil(headers.len().max(1)));
+    let mut blocks = vec![Vec::new(); BLOCKS_AT_ONCE];
+    for first in (0..rows).step_by(length * BLOCKS_AT_ONCE) {
+        blocks.truncate((rows - first).div_ceil(length));
+        blocks.par_iter_mut().enumerate().for_each(|(block, lines)| {
+            let start = first + block * length;
+            // Neighbouring vectors share a cache line, which every push would claim.
+            let mut own = std::mem::take(lines);
+            spell(&mut own, start..rows.min(start + length));
+            *lines = own;
+        });
+        blocks.iter().try_for_each(|lines| out.write_all(lines))?;
     }
     out.flush()
+}
+
+/// Ends the line that begins at `start`, in the place of its last delimiter.
+fn end_line(lines: &mut Vec<u8>, start: usize) {
+    lines.truncate(lines.len().saturating_sub(1).max(start));
+    // Readers skip a blank line, and the row would lose its place.
+    if lines.len() == start {
+        lines.extend_from_slice(b"\"\"");
+    }
+    lines.push(b'\n');
 }
 
 fn push_text(line: &mut Vec<u8>, text: &str, delimiter: u8, formulas: Formulas) {
     let guard = if formulas == Formulas::Guard && is_formula(text) { "'" } else { "" };
     // Where spreadsheets split at semicolons, a bare one would start a new cell, and so perhaps a formula.
-    if text.bytes().any(|byte| b",;\t\"\r\n".contains(&byte)) || text.trim_ascii().len() < text.len() {
+    if text.bytes().any(|byte| matches!(byte, b',' | b';' | b'\t' | b'"' | b'\r' | b'\n'))
+        || text.trim_ascii().len() < text.len()
+    {
         line.extend_from_slice(format!("\"{guard}{}\"", text.replace('"', "\"\"")).as_bytes());
     } else {
         line.extend_from_slice(guard.as_bytes());

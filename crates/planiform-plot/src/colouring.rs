@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::layout::extremes;
 use crate::palette::{self, Colour, MOST_CATEGORIES};
-use crate::{Error, Figure, natural};
+use crate::{Error, Figure, Texts, natural};
 
 /// A class is rare if the largest has this many times its points.
 const RARITY: usize = 25;
@@ -52,7 +52,7 @@ impl Colouring {
         Self { inks, ink_of_point: vec![0; points], range: None, entries: Vec::new() }
     }
 
-    pub(crate) fn of(labels: &[String]) -> Self {
+    pub(crate) fn of(labels: &Texts) -> Self {
         quantities(labels).map_or_else(|| Self::by_category(labels), |values| Self::by_own_range(&values))
     }
 
@@ -85,7 +85,7 @@ impl Colouring {
         Self { inks, ink_of_point, range: Some((low, high)), entries: missing.into_iter().collect() }
     }
 
-    fn by_category(labels: &[String]) -> Self {
+    fn by_category(labels: &Texts) -> Self {
         let mut ids = HashMap::new();
         let mut classes: Vec<Class> = Vec::new();
         let classify = |name| {
@@ -96,7 +96,7 @@ impl Colouring {
             classes[id].count += 1;
             id
         };
-        let class_of_point: Vec<usize> = labels.iter().map(String::as_str).map(classify).collect();
+        let class_of_point: Vec<usize> = labels.iter().map(classify).collect();
 
         let all = classes.len();
         classes.sort_by_key(|class| Reverse(class.count));
@@ -129,18 +129,18 @@ impl Colouring {
 
 /// Whether `labels` measure something, rather than name classes: they are numbers with more than 20 distinct values,
 /// or more than 7 if some are fractions.
-pub fn is_quantity(labels: &[String]) -> bool {
+pub fn is_quantity(labels: &Texts) -> bool {
     quantities(labels).is_some()
 }
 
 /// The labels' values, with NaN for the missing, unless one is a word.
-fn numbers(labels: &[String]) -> Option<Vec<f64>> {
+fn numbers(labels: &Texts) -> Option<Vec<f64>> {
     let is_missing = |label: &str| MISSING.iter().any(|missing| label.eq_ignore_ascii_case(missing));
-    let value = |label: &String| natural::number(label).or_else(|| is_missing(label).then_some(f64::NAN));
-    labels.par_iter().map(value).collect()
+    let value = |label: &str| natural::number(label).or_else(|| is_missing(label).then_some(f64::NAN));
+    (0..labels.len()).into_par_iter().map(|point| value(&labels[point])).collect()
 }
 
-fn quantities(labels: &[String]) -> Option<Vec<f64>> {
+fn quantities(labels: &Texts) -> Option<Vec<f64>> {
     let values = numbers(labels)?;
     let mut distinct: Vec<f64> = Vec::new();
     for &value in values.iter().filter(|value| !value.is_nan()) {
@@ -168,7 +168,7 @@ mod tests {
 
     #[test]
     fn the_most_frequent_classes_are_named_and_the_rest_counted() {
-        let labels: Vec<_> = (1..=30).flat_map(|class| vec![format!("c{class}"); class]).collect();
+        let labels: Texts = (1..=30).flat_map(|class| vec![format!("c{class}"); class]).collect();
         let Colouring { entries, inks, ink_of_point, .. } = Colouring::of(&labels);
         let shown = |index: usize| (entries[index].name.as_str(), entries[index].count);
         assert_eq!([shown(0), shown(19), shown(20)], [("c11", 11), ("c30", 30), ("other (10 more)", 55)]);
@@ -177,7 +177,7 @@ mod tests {
 
     #[test]
     fn points_without_a_label_are_grey_and_behind() {
-        let Colouring { entries, inks, ink_of_point, .. } = Colouring::of(&["", "a", "", ""].map(String::from));
+        let Colouring { entries, inks, ink_of_point, .. } = Colouring::of(&Texts::from_iter(["", "a", "", ""]));
         let shown = Vec::from_iter(entries.iter().map(|entry| (entry.name.as_str(), entry.count)));
         assert_eq!(shown, [("a", 1), ("no label", 3)]);
         assert_eq!((ink_of_point, inks[1].layer, inks[1].colour), (vec![1, 0, 1, 1], Layer::Behind, palette::OTHER));
@@ -185,7 +185,7 @@ mod tests {
 
     #[test]
     fn only_many_distinct_numbers_get_a_bar() {
-        let labels = |count| (0..count).map(|value: i32| value.to_string()).chain(["NA".into()]).collect::<Vec<_>>();
+        let labels = |count| (0..count).map(|value: i32| value.to_string()).chain(["NA".into()]).collect::<Texts>();
         assert_eq!(Colouring::of(&labels(20)).range, None);
         let colouring = Colouring::of(&labels(21));
         assert_eq!(colouring.range, Some((0.0, 20.0)));

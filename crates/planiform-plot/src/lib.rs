@@ -2,10 +2,10 @@
 //!
 //! ```
 //! use ndarray::array;
-//! use planiform_plot::{Figure, Format, Labels};
+//! use planiform_plot::{Figure, Format, Labels, Texts};
 //!
 //! let points = array![[0.0, 0.0], [1.0, 0.2], [0.4, 1.0]];
-//! let values = ["cat", "cat", "dog"].map(String::from);
+//! let values = Texts::from_iter(["cat", "cat", "dog"]);
 //! let figure = Figure { labels: Some(Labels { title: "pet", values: &values }), ..Figure::of(points.view()) };
 //! assert!(figure.render(Format::Png)?.bytes.starts_with(b"\x89PNG"));
 //! # Ok::<(), planiform_plot::Error>(())
@@ -27,6 +27,8 @@ mod svg;
 mod text;
 mod words;
 
+pub use planiform_core::Texts;
+
 pub use crate::colouring::is_quantity;
 pub use crate::figure::{Features, Figure, Format, MOST_PANELS, Panel, Rendered, Snapshot};
 pub use crate::grid::{MOST_PLANES, Marks, Paint, grid_png, planes_png};
@@ -37,7 +39,7 @@ pub struct Labels<'a> {
     /// The column's name, and the legend's heading.
     pub title: &'a str,
     /// One value per point. As colours, [quantities](is_quantity) get a bar, and anything else is a category.
-    pub values: &'a [String],
+    pub values: &'a Texts,
 }
 
 /// Why a map cannot be drawn.

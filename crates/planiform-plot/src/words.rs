@@ -30,7 +30,7 @@ impl Figure<'_> {
             _ if ids.title.eq_ignore_ascii_case("word") => self.few_labelled().unwrap_or_else(|| self.first_in_cells()),
             _ => Vec::new(),
         };
-        points.into_iter().map(|point| (point, ids.values[point].as_str())).collect()
+        points.into_iter().map(|point| (point, &ids.values[point])).collect()
     }
 
     fn few_labelled(&self) -> Option<Vec<usize>> {

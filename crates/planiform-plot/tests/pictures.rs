@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use ndarray::{Array2, ArrayView2, array};
 use planiform_core::{Grid, Lattice};
-use planiform_plot::{Error, Figure, Format, Labels, Marks, Paint, Panel, grid_png, planes_png};
+use planiform_plot::{Error, Figure, Format, Labels, Marks, Paint, Panel, Texts, grid_png, planes_png};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -33,7 +33,7 @@ fn scatter_png(points: ArrayView2<f32>, labels: Option<Labels>) -> Result<Vec<u8
     Ok(Figure { labels, ..Figure::of(points.view()) }.render(Format::Png)?.bytes)
 }
 
-fn draw(points: &Array2<f32>, values: &[String]) -> Vec<u8> {
+fn draw(points: &Array2<f32>, values: &Texts) -> Vec<u8> {
     scatter_png(points.view(), Some(Labels { title: "class", values })).unwrap()
 }
 
@@ -49,7 +49,7 @@ fn axes_are_equal_and_point_right_and_up() {
 fn the_last_class_in_the_file_does_not_cover_the_first() {
     let square = filled_square(5000);
     let twice = ndarray::concatenate![ndarray::Axis(0), square, square];
-    let png = draw(&twice, &[vec!["a".to_owned(); 5000], vec!["b".to_owned(); 5000]].concat());
+    let png = draw(&twice, &[["a"; 5000], ["b"; 5000]].concat().iter().collect());
     let ratio = find(&png, is_blue).len() as f64 / find(&png, is_orange).len() as f64;
     assert!((0.7..1.4).contains(&ratio), "{ratio}");
 }
@@ -60,12 +60,12 @@ fn a_rare_class_shows_in_a_crowd() {
     points[[1, 0]] = 1.0;
     let mut values = vec!["common".to_owned(); 50_000];
     values[0] = "rare".into();
-    assert!(find(&draw(&points, &values), is_orange).iter().filter(|&&(x, _)| x < 100).count() >= 12);
+    assert!(find(&draw(&points, &values.iter().collect()), is_orange).iter().filter(|&&(x, _)| x < 100).count() >= 12);
 }
 
 #[test]
 fn bytes_do_not_depend_on_the_threads() {
-    let values: Vec<_> = (0..3000).map(|row| (row % 7).to_string()).collect();
+    let values: Texts = (0..3000).map(|row| (row % 7).to_string()).collect();
     let with = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| draw(&filled_square(3000), &values))
@@ -78,7 +78,9 @@ fn bad_maps_are_named() {
     let message = |points: Array2<f32>, labels| scatter_png(points.view(), labels).unwrap_err().to_string();
     assert!(message(array![[0.0, 0.0], [f32::NAN, 0.0]], None).starts_with("row 2, column 1"));
     assert!(message(Array2::zeros((0, 2)), None).contains("0 rows"));
-    assert!(message(array![[0.0]], Some(Labels { title: "", values: &[] })).contains("0 labels for 1 points"));
+    assert!(
+        message(array![[0.0]], Some(Labels { title: "", values: &Texts::default() })).contains("0 labels for 1 points")
+    );
 }
 
 fn svg(figure: &Figure) -> String {
@@ -106,7 +108,7 @@ fn every_panel_has_its_title_and_caption() {
 
 #[test]
 fn words_that_find_no_room_are_counted() {
-    let (points, values): (_, Vec<_>) = (Array2::zeros((150, 2)), (0..150).map(|row| format!("word {row}")).collect());
+    let (points, values): (_, Texts) = (Array2::zeros((150, 2)), (0..150).map(|row| format!("word {row}")).collect());
     let figure = Figure { ids: Some(Labels { title: "word", values: &values }), ..Figure::of(points.view()) };
     let shown = svg(&figure).matches("<text").count();
     let notes = figure.render(Format::Png).unwrap().notes;
@@ -118,7 +120,7 @@ fn a_vocabulary_is_named_all_over_or_where_it_has_labels() {
     // The first 500 words lie in one corner.
     let mut points = filled_square(3000);
     points.slice_mut(ndarray::s![..500, ..]).mapv_inplace(|place| place / 50.0);
-    let values: Vec<_> = (0..3000).map(|row| format!("w{row}")).collect();
+    let values: Texts = (0..3000).map(|row| format!("w{row}")).collect();
     let figure = Figure { ids: Some(Labels { title: "word", values: &values }), ..Figure::of(points.view()) };
     let named = |figure: &Figure| {
         let text = svg(figure);
@@ -126,14 +128,14 @@ fn a_vocabulary_is_named_all_over_or_where_it_has_labels() {
     };
     let rows = named(&figure);
     assert!(rows.len() > 140 && rows[0] == 0 && rows[1] >= 500, "{rows:?}");
-    let themes: Vec<_> = (0..3000).map(|row| if row % 1000 == 999 { "pet" } else { "" }.to_owned()).collect();
+    let themes: Texts = (0..3000).map(|row| if row % 1000 == 999 { "pet" } else { "" }.to_owned()).collect();
     assert_eq!(named(&Figure { labels: Some(Labels { title: "", values: &themes }), ..figure }), [999, 1999, 2999]);
 }
 
 #[test]
 fn a_few_counts_get_a_bar_on_request() {
     let (points, counts, words) =
-        (filled_square(3), ["0", "3", ""].map(String::from), ["a", "3", ""].map(String::from));
+        (filled_square(3), ["0", "3", ""].iter().collect::<Texts>(), ["a", "3", ""].iter().collect::<Texts>());
     let figure = |values, has_colour_bar| Figure {
         labels: Some(Labels { title: "n", values }),
         has_colour_bar,
@@ -166,7 +168,7 @@ proptest! {
         numeric: bool,
     ) {
         let points = Array2::from_shape_fn((rows.len(), columns), |(row, column)| rows[row].0[column]);
-        let values: Vec<_> = rows.into_iter().map(|row| if numeric { row.1.to_string() } else { row.2 }).collect();
+        let values: Texts = rows.into_iter().map(|row| if numeric { row.1.to_string() } else { row.2 }).collect();
         let labels = Some(Labels { title: "", values: &values });
         let figure = Figure { labels, ids: labels, ..Figure::of(points.view()) };
         prop_assert!(figure.render(Format::Html).is_ok() && !svg(&figure).contains(['\0', '\x1b']));
@@ -205,7 +207,7 @@ fn hexagons_are_regular_and_lie_where_the_grid_says() {
 #[test]
 fn a_units_pie_shows_the_shares_of_its_labels() {
     let grid = Grid::new(&[8], Lattice::Rectangular, false).unwrap();
-    let values = ["a", "b", "a", "a", "b"].map(String::from);
+    let values = Texts::from_iter(["a", "b", "a", "a", "b"]);
     let marks =
         Marks { labels: Labels { title: "", values: &values }, units: &[Some(2), Some(2), Some(2), Some(2), None] };
     let png = grid_png(&grid, "", Paint::Heights(&[0.0; 8]), Some(marks)).unwrap();

@@ -4,9 +4,10 @@ use std::convert::Infallible;
 
 use ndarray::{Array, Array2, ArrayView, ArrayView2, Dimension, Ix1, Ix2, RawArrayView};
 use numpy::{IntoPyArray, PyArray, PyArrayMethods, PyUntypedArrayMethods};
-use planiform::{Error, Features, Graph, Numbers, Result, SparseMatrix, SparseRows};
+use planiform::{Error, Features, Graph, Numbers, Result, SparseMatrix, SparseRows, Texts};
 use planiform_core::ensure;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 
 /// An array in C order that stays alive, and is not copied, for as long as a computation holds this. That may be
 /// longer than the call, if Ctrl-C ends it.
@@ -42,6 +43,17 @@ impl<T, D: Dimension> Lent<T, D> {
 
     pub(crate) fn values(&self) -> &[T] {
         self.view().to_slice().expect("the array is in C order")
+    }
+}
+
+/// A string for each row.
+pub(crate) struct Values(pub(crate) Texts);
+
+impl<'py> FromPyObject<'_, 'py> for Values {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        object.try_iter()?.map(|value| value?.extract::<PyBackedStr>()).collect::<PyResult<_>>().map(Self)
     }
 }
 

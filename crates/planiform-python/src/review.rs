@@ -7,18 +7,18 @@ use planiform::{Compare, Dataset, Drawing, Labels, Metric, PictureFormat, Render
 use planiform::{Scorer, Scores, Table, Watcher};
 use pyo3::prelude::*;
 
-use crate::arrays::{Lent, Made, Rows, with_view};
+use crate::arrays::{Lent, Made, Rows, Values, with_view};
 use crate::monitor::Monitor;
 use crate::space::{Ready, Space, named};
 
 /// A title, and a value for each row.
-type Column = (String, Vec<String>);
+type Column = (String, Values);
 /// A file's bytes, and what could not be shown.
 type Picture = (Vec<u8>, Vec<String>);
 type Named = BTreeMap<&'static str, f64>;
 
 fn borrow(column: &Option<Column>) -> Option<Labels<'_>> {
-    column.as_ref().map(|(title, values)| Labels { title, values })
+    column.as_ref().map(|(title, Values(values))| Labels { title, values })
 }
 
 fn by_name(scores: Scores) -> Named {

@@ -6,7 +6,7 @@ use planiform::som::{Codebook, Init, Lattice, Neighbourhood, Placement, Rule};
 use planiform::{Error, Labels, Placer, Recipe, Result, Som, Watcher};
 use pyo3::prelude::*;
 
-use crate::arrays::{Lent, Made, Rows, with_view};
+use crate::arrays::{Lent, Made, Rows, Values, with_view};
 use crate::maps::filled;
 use crate::model::Model;
 use crate::monitor::{Monitor, value_error};
@@ -105,14 +105,15 @@ pub(crate) fn som_picture(
     kind: String,
     hits: Vec<usize>,
     names: Vec<String>,
-    marks: Option<(String, Vec<String>, Lent<i64, Ix1>)>,
+    marks: Option<(String, Values, Lent<i64, Ix1>)>,
     monitor: Monitor,
 ) -> PyResult<Vec<u8>> {
     monitor.run(move |_| {
         let (codebook, clusters) = model.codebook()?;
         let units = marks.iter().flat_map(|marks| marks.2.values()).map(|&unit| usize::try_from(unit).ok());
         let (grid, units) = (codebook.grid(), Vec::from_iter(units));
-        let marks = marks.as_ref().map(|(title, values, _)| Marks { labels: Labels { title, values }, units: &units });
+        let marks =
+            marks.as_ref().map(|(title, Values(values), _)| Marks { labels: Labels { title, values }, units: &units });
         let picture = match (kind.as_str(), clusters) {
             ("planes", _) => planes_png(grid, codebook.weights().view(), &names),
             ("hits", _) => grid_png(grid, "hits", Paint::Counts(&hits), marks),

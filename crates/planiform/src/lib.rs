@@ -36,7 +36,7 @@ pub use planiform_core::{
     Checkpoint, Element, Error, Fingerprint, Graph, Input, Metric, Progress, Record, Result, SparseRows, Table,
     Watcher, Workers, simd::levels as simd_levels,
 };
-pub use planiform_core::{Features, Numbers, Origin, SparseMatrix, with_array};
+pub use planiform_core::{Features, Numbers, Origin, SparseMatrix, Texts, with_array};
 pub use planiform_eigen::{Axes, Coordinates, Init, Mds, Pca, Scatter};
 pub use planiform_gradient::{self as gradient, Engine, Map, Run};
 pub use planiform_knn::{self as knn, Algorithm, Search};

@@ -85,8 +85,10 @@ impl Options {
         let mut staged = Vec::new();
         if let Some(file) = loadings {
             let numbered = || (1..=axes.columns()).map(|column| column.to_string()).collect();
-            let columns =
-                TextColumn { name: "column".into(), values: source.feature_names.clone().unwrap_or_else(numbered) };
+            let columns = TextColumn {
+                name: "column".into(),
+                values: source.feature_names.as_ref().map_or_else(numbered, |names| names.iter().collect()),
+            };
             staged.push(file.stage(axes.loadings().view(), &names, &[&columns])?);
         }
         if let Some(file) = variance {
@@ -95,7 +97,7 @@ impl Options {
                 [variances[axis], shares[axis], shares[..=axis].iter().sum()][column] as f32
             };
             let headers = ["variance", "share", "cumulative_share"].map(String::from);
-            let axis_column = TextColumn { name: "axis".into(), values: names.clone() };
+            let axis_column = TextColumn { name: "axis".into(), values: names.iter().collect() };
             staged.push(file.stage(Array2::from_shape_fn((pca.dims, 3), cell).view(), &headers, &[&axis_column])?);
         }
         if let Some(file) = model {

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use bytemuck::Pod;
 use half::{bf16, f16};
+use planiform_core::Texts;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Class {
@@ -87,6 +88,11 @@ impl Element {
     /// Whether `f32` holds every value exactly.
     pub(crate) fn fits_f32(self) -> bool {
         self.size <= if self.class == Class::Float { 4 } else { 2 }
+    }
+
+    /// About the most memory that a value takes while it becomes text. A number has up to three digits for a byte.
+    pub(crate) fn bytes_as_text(self) -> usize {
+        Texts::OVERHEAD + if self.is_number() { size_of::<i128>() + 3 * self.size } else { 2 * self.size }
     }
 
     /// Converts numbers, using `bytes` as scratch space.

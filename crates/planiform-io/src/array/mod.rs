@@ -12,6 +12,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use ndarray::{ArrayViewD, ArrayViewMutD, Axis, ShapeBuilder, Slice};
 use planiform_core::memory::zeroed;
+use planiform_core::{Texts, vectorized};
 use rayon::prelude::*;
 
 use self::element::{Class, Element, Value};
@@ -22,7 +23,7 @@ use crate::source::{Extent, Kind, Source};
 
 /// Values per read: few enough to be checked while they are still in cache.
 const VALUES_PER_READ: usize = 1 << 16;
-/// Values per thread's task: enough that two threads seldom wait on one huge page.
+/// The most values in a thread's task: enough that two threads seldom wait on one huge page.
 const VALUES_PER_TASK: usize = 1 << 21;
 const ROWS_PER_TRANSPOSE: usize = 64;
 
@@ -80,8 +81,8 @@ impl<'a> Array<'a> {
     }
 
     /// All values as text, be they strings or numbers.
-    pub(crate) fn into_strings(mut self) -> Result<Vec<String>, Problem> {
-        fn shown<T: Value>(array: Array) -> Result<Vec<String>, Problem> {
+    pub(crate) fn into_strings(mut self) -> Result<Texts, Problem> {
+        fn shown<T: Value>(array: Array) -> Result<Texts, Problem> {
             Ok(array.into_vec::<T>()?.iter().map(T::to_string).collect())
         }
         let element = self.header.element;
@@ -132,12 +133,15 @@ impl<'a> Array<'a> {
             }
             return Ok(finite);
         };
+        // Equal shares, as the tasks of a small file are few.
+        let tasks = values.len().div_ceil(VALUES_PER_TASK).next_multiple_of(rayon::current_num_threads());
+        let length = values.len().div_ceil(tasks.max(1)).max(2 * VALUES_PER_READ);
         let read_part = |(part, values): (usize, &mut [T])| {
             let mut file = File::open(path)?;
-            file.seek(SeekFrom::Start(start + ((first + part * VALUES_PER_TASK) * element.size) as u64))?;
+            file.seek(SeekFrom::Start(start + ((first + part * length) * element.size) as u64))?;
             read_values(&mut file, element, values)
         };
-        Ok(values.par_chunks_mut(VALUES_PER_TASK).enumerate().map(read_part).try_reduce(|| true, |a, b| Ok(a & b))?)
+        Ok(values.par_chunks_mut(length).enumerate().map(read_part).try_reduce(|| true, |a, b| Ok(a & b))?)
     }
 
     /// Reading past the last value also makes an unpacker compare its checksum.
@@ -152,7 +156,8 @@ impl<'a> Array<'a> {
     }
 }
 
-fn read_values<T: Value>(reader: &mut dyn Read, element: Element, values: &mut [T]) -> io::Result<bool> {
+/// Tells whether all are finite.
+pub(crate) fn read_values<T: Value>(reader: &mut dyn Read, element: Element, values: &mut [T]) -> io::Result<bool> {
     let mut bytes = Vec::new();
     let mut finite = true;
     for values in values.chunks_mut(VALUES_PER_READ) {
@@ -164,7 +169,7 @@ fn read_values<T: Value>(reader: &mut dyn Read, element: Element, values: &mut [
             element.decode(&mut bytes, values);
         }
         // No early exit, so that the loop vectorises.
-        finite &= values.iter().fold(true, |finite, value| finite & value.is_finite());
+        finite &= vectorized!(_ => values.iter().fold(true, |finite, value| finite & value.is_finite()));
     }
     Ok(finite)
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
 
-use planiform_core::Origin;
+use planiform_core::{Origin, Texts};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
@@ -55,9 +55,9 @@ impl<'a> Archive<'a> {
         Ok(array)
     }
 
-    pub(crate) fn strings(&mut self, name: &str) -> Result<Vec<String>, Problem> {
-        let size = self.array(name, 0)?.header.element.size;
-        self.array(name, size + size_of::<String>())?.into_strings()
+    pub(crate) fn strings(&mut self, name: &str) -> Result<Texts, Problem> {
+        let bytes = self.array(name, 0)?.header.element.bytes_as_text();
+        self.array(name, bytes)?.into_strings()
     }
 
     pub(crate) fn integers<T: Value>(&mut self, name: &str) -> Result<Vec<T>, Problem> {
@@ -107,7 +107,7 @@ impl<'a> Archive<'a> {
     }
 
     fn into_sparse(mut self, request: Request) -> Result<Matrix, Problem> {
-        let (format, shape) = (self.strings("format")?.concat(), self.sparse_shape()?);
+        let (format, shape) = (self.strings("format")?.joined().to_owned(), self.sparse_shape()?);
         let values =
             self.array("data", if format == "csr" { size_of::<f32>() } else { BYTES_PER_ENTRY - 4 })?.into_vec()?;
         let places = match format.as_str() {

@@ -1,8 +1,8 @@
 //! AnnData's .h5ad, as anndata 0.7 and later write it.
 
-use planiform_core::Origin;
+use planiform_core::{Origin, Texts};
 
-use super::hdf5::Store;
+use super::hdf5::{Store, counted};
 use crate::error::{Problem, quoted};
 use crate::matrix::Matrix;
 use crate::options::{find_key, find_name};
@@ -19,28 +19,19 @@ pub(super) fn read(store: &Store) -> Result<Matrix, Problem> {
     }
     let key = choose(store)?;
     let origin = if key.starts_with("obsm/") { Origin::Array } else { Origin::Cells };
-    let (mut matrix, cells) = if store.is_array(&key) {
-        (store.dense(&key, FORMAT, origin)?, store.shape(&key)?[0])
-    } else {
-        let layout = text_attribute(store, &key, "encoding-type")?.unwrap_or_default();
-        let shape = store.attribute(&key, "shape")?.and_then(|shape| shape.to_u64s());
-        let (Some(&[cells, genes]), "csr_matrix" | "csc_matrix") = (shape.as_deref(), layout.as_str()) else {
-            return Err(Problem::Unusable(format!(
-                "its {} is no array or sparse matrix; choose another with --key",
-                quoted(&key)
-            )));
-        };
-        let features = store.sparse(&key, (cells as usize, genes as usize), layout == "csr_matrix")?;
-        (Matrix::new(FORMAT, features, origin), cells as usize)
-    };
+    let index = index_name(store, "obs")?;
+    // Names are read one by one, which takes as long as all the numbers.
+    let (numbers, ids) = rayon::join(|| numbers(store, &key, origin), || column(store, "obs", &index, None));
+    let (mut matrix, cells) = numbers?;
     if origin == Origin::Cells {
         let frame = if key == "raw/X" { "raw/var" } else { "var" };
-        matrix.names = Some(column(store, frame, &index_name(store, frame)?, matrix.width())?);
+        matrix.names = Some(
+            column(store, frame, &index_name(store, frame)?, Some(matrix.width()))?.iter().map(Into::into).collect(),
+        );
     }
 
-    let index = index_name(store, "obs")?;
     let name = if index == "_index" { "cell".into() } else { index.clone() };
-    matrix.text.push(TextColumn { name, values: column(store, "obs", &index, cells)? });
+    matrix.text.push(TextColumn { name, values: counted(ids?, &format!("obs/{index}"), Some(cells))? });
     let order = store.attribute("obs", "column-order")?;
     let names = order.as_ref().and_then(|order| order.as_strings()).unwrap_or_default();
     let asked = [&store.request.label, &store.request.id].map(|wanted| find_name(wanted.as_deref()?, names));
@@ -53,7 +44,7 @@ pub(super) fn read(store: &Store) -> Result<Matrix, Problem> {
         if is_score && !asked.contains(&Some(position)) {
             matrix.unread.push((name.clone(), "numbers about the cells"));
         } else {
-            matrix.text.push(TextColumn { name: name.clone(), values: column(store, "obs", name, cells)? });
+            matrix.text.push(TextColumn { name: name.clone(), values: column(store, "obs", name, Some(cells))? });
         }
     }
     let rows = matrix.rows();
@@ -67,6 +58,24 @@ pub(super) fn read(store: &Store) -> Result<Matrix, Problem> {
     Ok(matrix)
 }
 
+/// The array at `key`, and the number of all its rows.
+fn numbers(store: &Store, key: &str, origin: Origin) -> Result<(Matrix, usize), Problem> {
+    Ok(if store.is_array(key) {
+        (store.dense(key, FORMAT, origin)?, store.shape(key)?[0])
+    } else {
+        let layout = text_attribute(store, key, "encoding-type")?.unwrap_or_default();
+        let shape = store.attribute(key, "shape")?.and_then(|shape| shape.to_u64s());
+        let (Some(&[cells, genes]), "csr_matrix" | "csc_matrix") = (shape.as_deref(), layout.as_str()) else {
+            return Err(Problem::Unusable(format!(
+                "its {} is no array or sparse matrix; choose another with --key",
+                quoted(key)
+            )));
+        };
+        let features = store.sparse(key, (cells as usize, genes as usize), layout == "csr_matrix")?;
+        (Matrix::new(FORMAT, features, origin), cells as usize)
+    })
+}
+
 /// An array of `obsm` has no genes, so the usual list of its columns would not help one who asks for a gene.
 fn refuse_genes(store: &Store, key: &str, label: Option<&String>) -> Result<(), Problem> {
     let wanted: Vec<&String> = label.into_iter().chain(&store.request.columns).chain(&store.request.exclude).collect();
@@ -74,7 +83,7 @@ fn refuse_genes(store: &Store, key: &str, label: Option<&String>) -> Result<(), 
         return Ok(());
     }
     let genes = index_name(store, "var").and_then(|index| maybe_masked(store, &format!("var/{index}"), None));
-    let genes = genes.unwrap_or_default();
+    let genes: Vec<String> = genes.unwrap_or_default().iter().map(Into::into).collect();
     // Genes that nobody named are numbered, and a number is a position among the array's columns.
     let is_gene = |name: &&String| name.parse::<usize>().is_err() && find_name(name, &genes).is_some();
     wanted.into_iter().find(is_gene).map_or(Ok(()), |gene| {
@@ -107,27 +116,33 @@ fn index_name(store: &Store, frame: &str) -> Result<String, Problem> {
 }
 
 /// A column of a data frame. Categories become their names, and missing values empty.
-fn column(store: &Store, frame: &str, name: &str, rows: usize) -> Result<Vec<String>, Problem> {
+fn column(store: &Store, frame: &str, name: &str, rows: Option<usize>) -> Result<Texts, Problem> {
     let path = format!("{frame}/{name}");
     let places = [
         (format!("{path}/codes"), format!("{path}/categories")),
         (path.clone(), format!("{frame}/__categories/{name}")),
     ];
     let Some((codes, categories)) = places.iter().find(|(_, categories)| store.has(categories)) else {
-        return maybe_masked(store, &path, Some(rows));
+        return maybe_masked(store, &path, rows);
     };
     let (codes, categories) = (store.integers(codes)?, maybe_masked(store, categories, None)?);
-    let name = |&code: &i64| if code == -1 { Some(String::new()) } else { categories.get(code as usize).cloned() };
-    let names = codes.iter().map(name).collect::<Option<Vec<_>>>().filter(|names| names.len() == rows);
+    let name = |&code: &i64| {
+        if code == -1 { Some("") } else { ((code as usize) < categories.len()).then(|| &categories[code as usize]) }
+    };
+    let names =
+        codes.iter().map(name).collect::<Option<Texts>>().filter(|names| rows.is_none_or(|rows| names.len() == rows));
     names.ok_or_else(|| Problem::Damaged(format!("the codes of {} do not fit its categories and rows", quoted(&path))))
 }
 
-fn maybe_masked(store: &Store, path: &str, rows: Option<usize>) -> Result<Vec<String>, Problem> {
+fn maybe_masked(store: &Store, path: &str, rows: Option<usize>) -> Result<Texts, Problem> {
     if store.is_array(path) {
         return store.strings(path, rows);
     }
-    let mut values = store.strings(&format!("{path}/values"), rows)?;
+    let values = store.strings(&format!("{path}/values"), rows)?;
     let mask = store.strings(&format!("{path}/mask"), Some(values.len()))?;
-    values.iter_mut().zip(mask).filter(|(_, is_missing)| is_missing == "True").for_each(|(value, _)| value.clear());
-    Ok(values)
+    Ok(values
+        .iter()
+        .zip(mask.iter())
+        .map(|(value, is_missing)| if is_missing == "True" { "" } else { value })
+        .collect())
 }

@@ -3,10 +3,10 @@
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use hdf5_pure::{AttrValue, DType, Dataset, File, ReadSeekSource};
+use hdf5_pure::{AttrValue, DType, Dataset, File, FormatError, ReadSeekSource, Source};
 use ndarray::Array2;
 use planiform_core::memory::zeroed;
-use planiform_core::{Element, Features, Numbers, Origin};
+use planiform_core::{Element, Features, Numbers, Origin, Texts};
 use rayon::prelude::*;
 
 use crate::array::count_gaps;
@@ -17,7 +17,8 @@ use crate::source::MOST_INFLATION;
 use crate::sparse::{self, BYTES_PER_ENTRY, Places};
 
 /// Values that one thread reads at once.
-const SLAB: usize = 1 << 20;
+const SLAB: usize = 1 << 18;
+const MOST_HANDLES: usize = 8;
 
 impl From<hdf5_pure::Error> for Problem {
     fn from(error: hdf5_pure::Error) -> Self {
@@ -49,6 +50,19 @@ impl Seek for Buffered {
     }
 }
 
+/// The same file for each of a few threads, so that none waits for another's read.
+struct Handles(Vec<ReadSeekSource<Buffered>>);
+
+impl Source for Handles {
+    fn len(&self) -> u64 {
+        self.0[0].len()
+    }
+
+    fn read_at(&self, offset: u64, out: &mut [u8]) -> Result<(), FormatError> {
+        self.0[rayon::current_thread_index().unwrap_or(0) % self.0.len()].read_at(offset, out)
+    }
+}
+
 pub(super) struct Store<'a> {
     file: File,
     length: u64,
@@ -57,8 +71,11 @@ pub(super) struct Store<'a> {
 
 impl<'a> Store<'a> {
     pub(super) fn open(path: &Path, request: Request<'a>) -> Result<Self, Problem> {
-        let source = ReadSeekSource::new(Buffered { file: BufReader::new(std::fs::File::open(path)?), at: 0 });
-        let file = (source.map_err(hdf5_pure::Error::Format).and_then(File::from_source))
+        let files = (0..rayon::current_num_threads().min(MOST_HANDLES)).map(|_| std::fs::File::open(path));
+        let files = files.collect::<io::Result<Vec<_>>>()?.into_iter();
+        let handles: Result<_, _> =
+            files.map(|file| ReadSeekSource::new(Buffered { file: BufReader::new(file), at: 0 })).collect();
+        let file = (handles.map(Handles).map_err(hdf5_pure::Error::Format).and_then(File::from_source))
             .map_err(|error| Problem::Damaged(format!("its HDF5 cannot be opened ({error})")))?;
         Ok(Self { file, length: path.metadata()?.len(), request })
     }
@@ -150,8 +167,8 @@ impl<'a> Store<'a> {
     }
 
     /// One value for each of `rows`, as text.
-    pub(super) fn strings(&self, path: &str, rows: Option<usize>) -> Result<Vec<String>, Problem> {
-        fn shown<T: ToString>(values: Vec<T>) -> Vec<String> {
+    pub(super) fn strings(&self, path: &str, rows: Option<usize>) -> Result<Texts, Problem> {
+        fn shown<T: ToString>(values: Vec<T>) -> Texts {
             values
                 .iter()
                 .map(|value| Some(value.to_string()).filter(|text| text != "NaN").unwrap_or_default())
@@ -159,25 +176,20 @@ impl<'a> Store<'a> {
         }
         let (array, count) = self.admit(path, 2 * size_of::<String>())?;
         let values = match array.dtype()? {
-            _ if count == 0 => Vec::new(),
-            DType::String | DType::VariableLengthString => array.read_string()?,
-            // How h5py stores booleans.
-            DType::Enum(_) => {
-                array.read_raw()?.iter().map(|&byte| if byte == 0 { "False" } else { "True" }.into()).collect()
+            _ if count == 0 => Texts::default(),
+            DType::String => array.read_string()?.iter().collect(),
+            DType::VariableLengthString => {
+                let mut values = Texts::default();
+                array.visit_vlen_strings(Default::default(), |value| values.push(value)).map(|()| values)?
             }
+            // How h5py stores booleans.
+            DType::Enum(_) => array.read_raw()?.iter().map(|&byte| if byte == 0 { "False" } else { "True" }).collect(),
             DType::F32 => shown(array.read_f32()?),
             DType::F64 | DType::Other(_) => shown(array.read_f64()?),
             DType::U64 => shown(array.read_u64()?),
             _ => shown(array.read_i64()?),
         };
-        match rows {
-            Some(rows) if rows != values.len() => Err(Problem::Damaged(format!(
-                "its {} has {} values where {rows} are needed",
-                quoted(path),
-                values.len()
-            ))),
-            _ => Ok(values),
-        }
+        counted(values, path, rows)
     }
 
     /// The rows that are wanted of an array.
@@ -221,5 +233,15 @@ impl<'a> Store<'a> {
         let places =
             if is_by_row { Places::ByRow { offsets, columns: ids } } else { Places::ByColumn { offsets, rows: ids } };
         sparse::assemble(shape, places, self.values(&data, usize::MAX, Dataset::read_f32_rows)?, self.request)
+    }
+}
+
+/// The `values` of the array at `path`, if there is one for each of `rows`.
+pub(super) fn counted(values: Texts, path: &str, rows: Option<usize>) -> Result<Texts, Problem> {
+    match rows {
+        Some(rows) if rows != values.len() => {
+            Err(Problem::Damaged(format!("its {} has {} values where {rows} are needed", quoted(path), values.len())))
+        }
+        _ => Ok(values),
     }
 }

@@ -2,11 +2,13 @@
 
 use std::io::{BufRead, BufReader, Read};
 
+use planiform_core::memory::with_room;
 use planiform_core::{Features, Origin};
 use rayon::prelude::*;
 
 use crate::error::{Problem, quoted};
 use crate::matrix::Matrix;
+use crate::number::leading_digits;
 use crate::options::Request;
 use crate::source::Source;
 use crate::sparse::{self, BYTES_PER_ENTRY, Places};
@@ -45,23 +47,28 @@ pub(super) fn features(source: Source, transposed: bool, request: Request) -> Re
     let skew = usize::from(mirror == Some(-1.0));
     let top = move |column: usize| if mirror.is_some() { column + skew } else { 0 };
     let mut in_order = (0..width).flat_map(|column| (top(column)..height).map(move |row| (row as u32, column as u32)));
-    let (mut rows, mut columns, mut values, mut seen) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    let mut add = |row, column, value| {
-        rows.push(row);
-        columns.push(column);
-        values.push(value);
-    };
+    let (mut all, mut seen) = (Entries::with_room(entries), 0);
     let (mut blocks, mut batch) = (Blocks::new(reader, None), Vec::new());
     while blocks.read_batch(&mut batch)? && seen <= entries {
         for part in blocks.read_ahead(|| batch.par_iter().map(|block| header.parse(block)).collect::<Vec<_>>()) {
             let (found, count) =
                 part.map_err(|(line, complaint)| Problem::Cell { place: format!("line {}", lines + line), complaint })?;
-            (lines, seen) = (lines + count, seen + found.len());
-            for (place, value) in found {
-                let (row, column) = if header.is_listed { place } else { in_order.next().unwrap_or(place) };
+            (lines, seen) = (lines + count, seen + found.values.len());
+            if header.is_listed
+                && mirror.is_none()
+                && found.values.iter().fold(true, |all, &value| all & (value != 0.0))
+            {
+                all.append(&found);
+                continue;
+            }
+            for ((&row, &column), &value) in found.rows.iter().zip(&found.columns).zip(&found.values) {
+                let (row, column) = if header.is_listed { None } else { in_order.next() }.unwrap_or((row, column));
                 if value != 0.0 {
-                    add(row, column, value);
-                    mirror.filter(|_| row != column).into_iter().for_each(|sign| add(column, row, sign * value));
+                    all.push(((row, column), value));
+                    mirror
+                        .filter(|_| row != column)
+                        .into_iter()
+                        .for_each(|sign| all.push(((column, row), sign * value)));
                 }
             }
         }
@@ -70,12 +77,38 @@ pub(super) fn features(source: Source, transposed: bool, request: Request) -> Re
         let held = if seen > entries { "more".into() } else { seen.to_string() };
         return Err(Problem::Damaged(format!("its header claims {entries} entries, but it holds {held}")));
     }
+    let Entries { rows, columns, values } = all;
     let (shape, rows, columns) =
         if transposed { ((width, height), columns, rows) } else { ((height, width), rows, columns) };
     sparse::assemble(shape, Places::Listed { rows, columns }, values, request)
 }
 
 type Entry = ((u32, u32), f32);
+
+struct Entries {
+    rows: Vec<u32>,
+    columns: Vec<u32>,
+    values: Vec<f32>,
+}
+
+impl Entries {
+    fn with_room(count: usize) -> Self {
+        Self { rows: with_room(count), columns: with_room(count), values: with_room(count) }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, ((row, column), value): Entry) {
+        self.rows.push(row);
+        self.columns.push(column);
+        self.values.push(value);
+    }
+
+    fn append(&mut self, more: &Self) {
+        self.rows.extend_from_slice(&more.rows);
+        self.columns.extend_from_slice(&more.columns);
+        self.values.extend_from_slice(&more.values);
+    }
+}
 
 impl Header {
     fn read(reader: &mut impl BufRead) -> Result<Self, Problem> {
@@ -126,11 +159,11 @@ impl Header {
     }
 
     /// A block's entries and its count of lines; or the line of a fault, and the complaint.
-    fn parse(&self, block: &[u8]) -> Result<(Vec<Entry>, usize), (usize, String)> {
-        let (mut entries, mut count, mut rest) = (Vec::with_capacity(block.len() / 8), 0, block);
+    fn parse(&self, block: &[u8]) -> Result<(Entries, usize), (usize, String)> {
+        let (mut entries, mut count, mut rest) = (Entries::with_room(block.len() / 8), 0, block);
         while !rest.is_empty() {
             count += 1;
-            if let Some((entry, after)) = self.count_entry(rest) {
+            if let Some((entry, after)) = self.usual_entry(rest) {
                 entries.push(entry);
                 rest = after;
                 continue;
@@ -148,25 +181,25 @@ impl Header {
         Ok((entries, count))
     }
 
-    /// The usual line, of three whole numbers with one space between them, and what follows it.
-    #[inline]
-    fn count_entry<'a>(&self, bytes: &'a [u8]) -> Option<(Entry, &'a [u8])> {
-        let number = |bytes: &'a [u8], end: u8| {
-            let mut value = 0_u32;
-            // Nine digits cannot overflow.
-            for (at, &byte) in bytes.iter().enumerate().take(9) {
-                if !byte.is_ascii_digit() {
-                    return (at > 0 && byte == end).then(|| (value, &bytes[at + 1..]));
-                }
-                value = 10 * value + u32::from(byte - b'0');
-            }
-            None
+    /// The usual line, of three numbers with one space between them, and what follows it.
+    #[inline(always)]
+    fn usual_entry<'a>(&self, bytes: &'a [u8]) -> Option<(Entry, &'a [u8])> {
+        let window: &[u8; 32] = bytes.first_chunk().filter(|_| self.is_listed && self.has_values)?;
+        let whole = |at: usize, end: u8| {
+            let (value, digits) = leading_digits(u64::from_le_bytes(*window[at..].first_chunk()?));
+            (digits > 0 && window[at + digits] == end).then_some((value as u32, at + digits + 1))
         };
-        let (row, rest) = number(bytes, b' ').filter(|_| self.is_listed && self.has_values)?;
-        let (column, rest) = number(rest, b' ')?;
-        let (value, rest) = number(rest, b'\n')?;
+        let (row, at) = whole(0, b' ')?;
+        let (column, at) = whole(at, b' ')?;
+        let (value, rest) = match whole(at, b'\n') {
+            Some((count, at)) => (count as f32, &bytes[at..]),
+            None => {
+                let (value, length): (f32, _) = fast_float2::parse_partial(&bytes[at..]).ok()?;
+                (value, bytes[at + length..].strip_prefix(b"\n").filter(|_| value.is_finite())?)
+            }
+        };
         let is_inside = (1..=self.shape.0).contains(&(row as usize)) && (1..=self.shape.1).contains(&(column as usize));
-        is_inside.then(|| (((row - 1, column - 1), value as f32), rest))
+        is_inside.then(|| (((row - 1, column - 1), value), rest))
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use planiform_core::{Features, Origin};
+use planiform_core::{Features, Origin, Texts};
 
 use super::hdf5::Store;
 use super::market;
@@ -78,9 +78,7 @@ impl Folder {
                         lines.len()
                     )));
                 }
-                let column = |index| {
-                    lines.iter().filter_map(|line| line.split('\t').nth(index).map(String::from)).collect::<Vec<_>>()
-                };
+                let column = |index| lines.iter().filter_map(|line| line.split('\t').nth(index)).collect::<Texts>();
                 Ok([0, 1, 2].map(column))
             })
         };
@@ -97,31 +95,28 @@ pub(super) fn read_hdf5(store: &Store, group: &str) -> Result<Matrix, Problem> {
     let [genes, cells] = store.sizes(&format!("{group}/shape"))?[..] else {
         return Err(Problem::Damaged("its matrix does not have two axes".into()));
     };
-    // Stored column by column, so cell by cell.
-    let features = store.sparse(group, (cells, genes), true)?;
     let strings = |name: &str, count| store.strings(&format!("{group}/{name}"), Some(count));
+    // Stored column by column, so cell by cell.
+    let (features, barcodes) = rayon::join(|| store.sparse(group, (cells, genes), true), || strings("barcodes", cells));
+    let features = features?;
     let about_genes = if store.has(&format!("{group}/features")) {
         [strings("features/id", genes)?, strings("features/name", genes)?, strings("features/feature_type", genes)?]
     } else {
-        [strings("genes", genes)?, strings("gene_names", genes)?, Vec::new()]
+        [strings("genes", genes)?, strings("gene_names", genes)?, Texts::default()]
     };
-    Ok(described("10x .h5", features, strings("barcodes", cells)?, about_genes))
+    Ok(described("10x .h5", features, barcodes?, about_genes))
 }
 
-fn described(
-    format: &'static str,
-    features: Features,
-    barcodes: Vec<String>,
-    [ids, names, kinds]: [Vec<String>; 3],
-) -> Matrix {
+fn described(format: &'static str, features: Features, barcodes: Texts, [ids, names, kinds]: [Texts; 3]) -> Matrix {
     let mut matrix = Matrix::new(format, features, Origin::Cells);
     // Antibody and guide counts run far higher, and would swamp the genes.
-    if kinds.len() == names.len() && kinds.iter().any(|kind| kind == GENES) {
+    if kinds.len() == names.len() && kinds.contains(GENES) {
         matrix.unlikely = (0..kinds.len())
-            .filter(|&index| kinds[index] != GENES)
+            .filter(|&index| &kinds[index] != GENES)
             .map(|index| (index, "not gene expression"))
             .collect();
     }
+    let [names, ids] = [names, ids].map(|texts| texts.iter().map(Into::into).collect());
     (matrix.names, matrix.aliases) = (Some(names), ids);
     (matrix.text, matrix.has_ids) = (vec![TextColumn { name: "barcode".into(), values: barcodes }], true);
     matrix

@@ -58,6 +58,11 @@ impl Channel {
         Ok(Self { name, marker, bytes: bits / 8, storage, logarithmic: amplifier(), gain })
     }
 
+    /// Whether its values are floats of 32 bits that need no scaling.
+    pub(super) fn is_plain_float(&self) -> bool {
+        matches!(self.storage, Storage::Float) && self.gain == 1.0
+    }
+
     /// The value on a linear scale.
     #[inline]
     pub(super) fn value(&self, bytes: &[u8], big_endian: bool) -> f32 {

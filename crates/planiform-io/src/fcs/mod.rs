@@ -16,7 +16,8 @@ use rayon::prelude::*;
 use self::channel::Channel;
 use self::keywords::Keywords;
 use self::spillover::Unmixing;
-use crate::array::count_gaps;
+use crate::array::element::Class;
+use crate::array::{self, count_gaps};
 use crate::error::{Problem, quoted};
 use crate::matrix::Matrix;
 use crate::options::{ReadOptions, Request};
@@ -116,8 +117,13 @@ fn read_events(path: &Path, keywords: &Keywords, channels: &[Channel], request: 
 
     let (mut events, rows_per_task) = (zeroed(count * width), VALUES_PER_TASK.div_ceil(width));
     events.par_chunks_mut(rows_per_task * width).enumerate().try_for_each(|(task, values)| {
-        let (mut file, mut bytes) = (File::open(path)?, vec![0; values.len() / width * stride]);
+        let mut file = File::open(path)?;
         file.seek(SeekFrom::Start(data.start + (task * rows_per_task * stride) as u64))?;
+        if channels.iter().all(Channel::is_plain_float) {
+            let stored = array::element::Element { class: Class::Float, size: 4, big_endian };
+            return array::read_values(&mut file, stored, values).map(drop);
+        }
+        let mut bytes = vec![0; values.len() / width * stride];
         file.read_exact(&mut bytes)?;
         let mut rest = &bytes[..];
         for (value, channel) in values.iter_mut().zip(channels.iter().cycle()) {
@@ -125,17 +131,23 @@ fn read_events(path: &Path, keywords: &Keywords, channels: &[Channel], request: 
             (stored, rest) = rest.split_at(channel.bytes);
             *value = channel.value(stored, big_endian);
         }
-        std::io::Result::Ok(())
+        Ok(())
     })?;
     Ok(events)
 }
 
 /// Whether a third of the stains reach values that no transform leaves. Scatter is often left as it was.
 fn is_raw(events: &[f32], channels: &[Channel], is_mass: bool) -> bool {
-    let mut peaks = vec![0.0f32; channels.len()];
-    events
-        .chunks(channels.len())
-        .for_each(|event| peaks.iter_mut().zip(event).for_each(|(peak, value)| *peak = peak.max(*value)));
+    let width = channels.len();
+    let raise = |mut peaks: Vec<f32>, events: &[f32]| {
+        for event in events.chunks_exact(width) {
+            peaks.iter_mut().zip(event).for_each(|(peak, &value)| *peak = if value > *peak { value } else { *peak });
+        }
+        peaks
+    };
+    let parts =
+        events.par_chunks(VALUES_PER_TASK.next_multiple_of(width)).map(|events| raise(vec![0.0; width], events));
+    let peaks = parts.reduce(|| vec![0.0; width], |peaks, others| raise(peaks, &others));
     let measured = || channels.iter().zip(&peaks).filter(|(channel, _)| channel.unlikely(is_mass).is_none());
     let has_stains = measured().any(|(channel, _)| !channel.is_scatter());
     let stains = || measured().filter(|(channel, _)| !(has_stains && channel.is_scatter()));

@@ -80,7 +80,8 @@ impl Decimal {
 }
 
 fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing))
+    !cell.as_bytes().last().is_some_and(u8::is_ascii_digit)
+        && MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing))
 }
 
 #[derive(Clone, Copy, PartialEq)]

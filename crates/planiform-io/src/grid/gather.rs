@@ -3,8 +3,8 @@
 use std::mem::take;
 
 use ndarray::{Array2, Axis, concatenate};
-use planiform_core::memory::zeroed;
-use planiform_core::{Features, Numbers, vectorized};
+use planiform_core::memory::with_room;
+use planiform_core::{Features, Numbers, Texts, vectorized};
 use rayon::prelude::*;
 
 use super::cell::{Content, content, mostly_numbers};
@@ -13,7 +13,7 @@ use super::plan::Plan;
 use super::record::Record;
 use crate::error::{Problem, quoted};
 use crate::precision::{Reach, Reaches};
-use crate::table::{Role, Table, TextColumn, text_bytes};
+use crate::table::{Role, Table, TextColumn};
 
 const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 /// Values in a part, when rows come one by one.
@@ -24,7 +24,7 @@ const PARTS_AT_ONCE: usize = 32;
 pub(crate) struct Part {
     pub(crate) rows: usize,
     numbers: Vec<f64>,
-    text: Vec<Vec<String>>,
+    text: Vec<Texts>,
     blank_rows: usize,
     reaches: Reaches,
     missing: usize,
@@ -33,9 +33,9 @@ pub(crate) struct Part {
 impl Part {
     /// The next row's features to fill in, and the columns of text to add to. A row that was never ended is lost.
     #[inline]
-    pub(crate) fn begin_row(&mut self, plan: &Plan) -> (&mut [f64], &mut [Vec<String>]) {
+    pub(crate) fn begin_row(&mut self, plan: &Plan) -> (&mut [f64], &mut [Texts]) {
         if self.rows == 0 {
-            self.text.resize(plan.roles.text().count(), Vec::new());
+            self.text.resize(plan.roles.text().count(), Texts::default());
         }
         self.text.iter_mut().for_each(|column| column.truncate(self.rows));
         let start = self.rows * plan.width;
@@ -52,7 +52,7 @@ impl Part {
         let is_spacer = !self.text.is_empty()
             && self.text.iter().all(|column| column[row].is_empty())
             && self.numbers[row * plan.width..][..plan.width].iter().all(|value| value.is_nan());
-        let is_wanted = plan.only.as_ref().is_none_or(|(ids, only)| only.contains(self.text[*ids][row].as_str()));
+        let is_wanted = plan.only.as_ref().is_none_or(|(ids, only)| only.contains(&self.text[*ids][row]));
         self.blank_rows += usize::from(is_spacer);
         self.rows += usize::from(is_wanted && !is_spacer);
     }
@@ -83,7 +83,6 @@ pub(crate) struct Gathered<'a> {
     /// All but the numbers and their reaches.
     all: Part,
     reaches: Vec<Reach>,
-    text_bytes: u64,
     format: &'static str,
     /// Rows before these, which were handed on.
     spilled: usize,
@@ -93,11 +92,11 @@ pub(crate) struct Gathered<'a> {
 
 impl<'a> Gathered<'a> {
     pub(crate) fn new(plan: &'a Plan<'a>, format: &'static str) -> Self {
-        let text = vec![Vec::new(); plan.roles.text().count()];
+        let text = vec![Texts::default(); plan.roles.text().count()];
         let is_late_feature = vec![None; text.len()];
         let store = if plan.request.wide { Store::Wide(Vec::new()) } else { Store::Narrow(Vec::new()) };
         let (all, reaches) = (Part { text, ..Part::default() }, vec![Reach::default(); plan.width]);
-        Self { plan, store, all, reaches, text_bytes: 0, format, spilled: 0, is_late_feature }
+        Self { plan, store, all, reaches, format, spilled: 0, is_late_feature }
     }
 
     /// Sets aside room for `rows` before any is added. Room that is never used costs no memory.
@@ -105,8 +104,7 @@ impl<'a> Gathered<'a> {
         let most = (self.plan.request.max_bytes.min(1 << 34) / 4) as usize;
         let rows = rows.min(self.rows_wanted()).min(self.plan.request.block_rows(self.plan.width).saturating_mul(2));
         if let Store::Narrow(values) = &mut self.store {
-            *values = zeroed(rows.saturating_mul(self.plan.width).min(most));
-            values.clear();
+            *values = with_room(rows.saturating_mul(self.plan.width).min(most));
         }
     }
 
@@ -125,13 +123,11 @@ impl<'a> Gathered<'a> {
         self.reaches.iter_mut().zip(part.reaches.iter()).for_each(|(all, part)| all.join(part));
         (all.rows, all.missing, all.blank_rows) =
             (all.rows + part.rows, all.missing + part.missing, all.blank_rows + part.blank_rows);
-        for (all, part) in all.text.iter_mut().zip(&mut part.text) {
-            self.text_bytes += text_bytes(part);
-            all.append(part);
-        }
+        all.text.iter_mut().zip(&part.text).for_each(|(all, part)| all.append(part));
+        let text_bytes: u64 = all.text.iter().map(Texts::bytes).sum();
         let is_wide = matches!(self.store, Store::Wide(_)) || self.reaches.iter().any(Reach::needs_64_bits);
         self.plan.request.admit_shape(all.rows, width, 0)?;
-        self.plan.request.admit(self.text_bytes + (all.rows * width * if is_wide { 8 } else { 4 }) as u64)?;
+        self.plan.request.admit(text_bytes + (all.rows * width * if is_wide { 8 } else { 4 }) as u64)?;
         let numbers = &part.numbers[..part.rows * width];
         match &mut self.store {
             Store::Narrow(values) if !is_wide => values.extend(numbers.iter().map(|&value| value as f32)),
@@ -161,11 +157,11 @@ impl<'a> Gathered<'a> {
         Ok(())
     }
 
-    /// The same for `count` rows that `read` yields in any order.
+    /// The same for `count` rows in any order, which `push` adds to a part. It is lent a record to work in.
     pub(crate) fn extend_in_parallel(
         &mut self,
         count: usize,
-        read: impl Fn(usize, &mut Record) -> Result<(), Problem> + Sync,
+        push: impl Fn(usize, &mut Part, &mut Record) -> Result<(), Problem> + Sync,
     ) -> Result<(), Problem> {
         let (plan, mut next) = (self.plan, 0);
         let length = (PART_VALUES / 4).div_ceil(plan.slots.len().max(plan.width));
@@ -175,12 +171,7 @@ impl<'a> Gathered<'a> {
             let end = count.min(next + self.rows_wanted().min(length * PARTS_AT_ONCE));
             let fill = |(part, first): (&mut Part, usize)| {
                 let mut record = Record::default();
-                for row in first..end.min(first + length) {
-                    read(row, &mut record)?;
-                    if record.line > plan.last_line_of_top {
-                        plan.push(part, &record)?;
-                    }
-                }
+                (first..end.min(first + length)).try_for_each(|row| push(row, part, &mut record))?;
                 part.close(plan);
                 Ok(())
             };
@@ -201,9 +192,8 @@ impl<'a> Gathered<'a> {
         if self.all.blank_rows > 0 {
             notes.push(format!("rows with every cell empty were skipped: {}", self.all.blank_rows));
         }
-        let is_total =
-            |cell: &&String| TOTALS.iter().any(|total| cell.trim_end_matches(':').eq_ignore_ascii_case(total));
-        if let Some(cell) = self.all.text.iter().filter_map(|column| column.last()).find(is_total) {
+        let is_total = |cell: &&str| TOTALS.iter().any(|total| cell.trim_end_matches(':').eq_ignore_ascii_case(total));
+        if let Some(cell) = self.all.text.iter().filter_map(|column| column.iter().next_back()).find(is_total) {
             notes.push(format!("the last row, {}, was read as data; remove it if it sums up the others", quoted(cell)));
         }
         Ok(Table { notes, ..self.take_rows()? })
@@ -242,20 +232,14 @@ impl<'a> Gathered<'a> {
                 table.put(roles.columns[column].role, TextColumn { name, values });
             }
         }
-        (self.spilled, self.text_bytes) = (self.spilled + shape.0, 0);
+        self.spilled += shape.0;
         Ok(table)
     }
 }
 
 /// For a column whose numbers start below the rows that settled the roles.
-fn add_feature(
-    table: &mut Table,
-    plan: &Plan,
-    column: usize,
-    first_row: usize,
-    cells: &[String],
-) -> Result<(), Problem> {
-    let value = |(row, cell): (usize, &String)| {
+fn add_feature(table: &mut Table, plan: &Plan, column: usize, first_row: usize, cells: &Texts) -> Result<(), Problem> {
+    let value = |(row, cell): (usize, &str)| {
         let place = || format!("row {} of the data, {}", first_row + row + 1, plan.roles.place(column));
         plan.decimal
             .value(cell.trim())

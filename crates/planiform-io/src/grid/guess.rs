@@ -124,7 +124,7 @@ fn rows_differ<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
 /// Which of the columns that describe a matrix's rows is likeliest to hold classes. `id` is never chosen.
 pub(crate) fn likely_label(columns: &[TextColumn], id: Option<usize>) -> Option<usize> {
     let rank = |(index, column): (usize, &TextColumn)| {
-        let sample = || column.values.iter().step_by(column.values.len() / 1000 + 1).map(String::as_str);
+        let sample = || column.values.iter().step_by(column.values.len() / 1000 + 1);
         let words = Words::of(&column.name);
         let is_named = words.class_rank().is_some() || words.may_name_class() || words.names_outcome();
         let rank =

@@ -24,7 +24,7 @@ pub(crate) enum Slot {
 }
 
 pub(crate) struct Plan<'a> {
-    pub(super) roles: Roles,
+    pub(crate) roles: Roles,
     pub(crate) slots: Vec<Slot>,
     pub(crate) decimal: Decimal,
     /// The number of features.
@@ -188,7 +188,7 @@ impl<'a> Plan<'a> {
                         }
                     }
                 }
-                Slot::Text(at) => text[at].push(row.typed(column).into()),
+                Slot::Text(at) => text[at].push(row.typed(column)),
                 Slot::Nowhere => {}
             }
         }

@@ -1,5 +1,7 @@
 //! One row of cells.
 
+use planiform_core::Texts;
+
 use crate::error::Problem;
 
 const SAMPLED_ROWS: usize = 1000;
@@ -9,8 +11,7 @@ const FEWEST_SAMPLED_ROWS: usize = 40;
 
 #[derive(Clone, Default)]
 pub(crate) struct Record {
-    text: String,
-    ends: Vec<usize>,
+    cells: Texts,
     /// The line or row that an editor would show for it.
     pub(crate) line: u64,
 }
@@ -18,29 +19,28 @@ pub(crate) struct Record {
 impl Record {
     /// Empties it, to hold the row at `line`.
     pub(crate) fn restart(&mut self, line: u64) {
-        self.text.clear();
-        self.ends.clear();
+        self.cells.truncate(0);
         self.line = line;
     }
 
     pub(crate) fn push(&mut self, cell: &str) {
-        self.text.push_str(cell);
-        self.ends.push(self.text.len());
+        self.cells.push(cell);
     }
 
     pub(crate) fn width(&self) -> usize {
-        self.ends.len()
+        self.cells.len()
     }
 
     /// A cell as it was typed; empty beyond the last one.
     pub(crate) fn typed(&self, index: usize) -> &str {
-        let Some(&end) = self.ends.get(index) else { return "" };
-        &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+        if index < self.width() { &self.cells[index] } else { "" }
     }
 
     /// A cell without the space around it.
     pub(crate) fn cell(&self, index: usize) -> &str {
-        self.typed(index).trim()
+        let cell = self.typed(index);
+        // Most have none, which their bytes tell sooner than their letters.
+        if matches!(cell.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~']) { cell } else { cell.trim() }
     }
 
     pub(crate) fn cells(&self) -> impl Iterator<Item = &str> {
@@ -57,7 +57,7 @@ impl Record {
     }
 
     pub(crate) fn is_blank(&self) -> bool {
-        self.text.trim().is_empty()
+        self.cells.joined().trim().is_empty()
     }
 }
 
@@ -69,7 +69,7 @@ pub(crate) fn sample(mut read: impl FnMut(&mut Record) -> Result<bool, Problem>)
     {
         if !record.is_blank() {
             cells += record.width();
-            sample.push(std::mem::take(&mut record));
+            sample.push(record.clone());
         }
     }
     Ok(sample)

@@ -32,9 +32,11 @@ pub(super) fn with_nulls(text: String) -> String {
 
 /// The values that follow one another in `text`.
 pub(super) fn all_in(text: &str) -> Result<Vec<&RawValue>, Problem> {
-    fn scan(text: &str) -> serde_json::Result<Vec<&RawValue>> {
-        serde_json::Deserializer::from_str(text).into_iter().collect()
-    }
+    Ok(serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>()?)
+}
+
+/// The lines that are not blank, without the space around them.
+pub(super) fn lines(text: &str) -> Vec<&str> {
     let (mut pieces, mut rest) = (Vec::new(), text);
     while let Some(end) = rest.as_bytes().get(PIECE..).and_then(|tail| memchr::memchr(b'\n', tail)) {
         let piece;
@@ -42,43 +44,40 @@ pub(super) fn all_in(text: &str) -> Result<Vec<&RawValue>, Problem> {
         pieces.push(piece);
     }
     pieces.push(rest);
-    // A cut inside a value spoils the piece before it. The whole is then scanned, which also names a fault's true line.
-    Ok(pieces
-        .into_par_iter()
-        .map(scan)
-        .collect::<Result<Vec<_>, _>>()
-        .map_or_else(|_| scan(text), |all| Ok(all.concat()))?)
+    fn in_piece(piece: &str) -> Vec<&str> {
+        let (ends, mut start) = (memchr::memchr_iter(b'\n', piece.as_bytes()).chain([piece.len()]), 0);
+        let line = |end: usize| piece[std::mem::replace(&mut start, end)..end].trim_ascii();
+        ends.map(line).filter(|line| !line.is_empty()).collect()
+    }
+    pieces.into_par_iter().map(in_piece).collect::<Vec<_>>().concat()
 }
 
-pub(super) fn is_array(value: &RawValue) -> bool {
-    value.get().starts_with('[')
+pub(super) fn is_array(value: &str) -> bool {
+    value.starts_with('[')
 }
 
-pub(super) fn is_object(value: &RawValue) -> bool {
-    value.get().starts_with('{')
+pub(super) fn is_object(value: &str) -> bool {
+    value.starts_with('{')
 }
 
 /// The values in an array or an object; any other value stands alone.
-pub(super) fn items(value: &RawValue) -> Result<Vec<&RawValue>, Problem> {
+pub(super) fn items(value: &str) -> Result<Vec<&RawValue>, Problem> {
     match value {
-        _ if is_array(value) => Ok(serde_json::from_str(value.get())?),
+        _ if is_array(value) => Ok(serde_json::from_str(value)?),
         _ if is_object(value) => Ok(members(value)?.into_iter().map(|(_, value)| value).collect()),
-        _ => Ok(vec![value]),
+        _ => Ok(vec![serde_json::from_str(value)?]),
     }
 }
 
 /// In the file's order. Of several with one name, the last counts.
-pub(super) fn members(object: &RawValue) -> Result<Vec<(String, &RawValue)>, Problem> {
-    let mut members = Vec::from_iter(serde_json::from_str::<BTreeMap<String, &RawValue>>(object.get())?);
+pub(super) fn members(object: &str) -> Result<Vec<(String, &RawValue)>, Problem> {
+    let mut members = Vec::from_iter(serde_json::from_str::<BTreeMap<String, &RawValue>>(object)?);
     members.sort_by_key(|(_, value)| value.get().as_ptr());
     Ok(members)
 }
 
 /// Hands `take` every member, at much less cost than a list of them.
-pub(super) fn each_member<'a>(
-    object: &'a RawValue,
-    take: impl FnMut(Cow<'a, str>, &'a RawValue),
-) -> Result<(), Problem> {
+pub(super) fn each_member<'a>(object: &'a str, take: impl FnMut(Cow<'a, str>, &'a RawValue)) -> Result<(), Problem> {
     struct Each<F>(F);
 
     impl<'a, F: FnMut(Cow<'a, str>, &'a RawValue)> Visitor<'a> for Each<F> {
@@ -95,7 +94,9 @@ pub(super) fn each_member<'a>(
             Ok(())
         }
     }
-    Ok(serde_json::Deserializer::from_str(object.get()).deserialize_map(Each(take))?)
+    let mut parser = serde_json::Deserializer::from_str(object);
+    parser.deserialize_map(Each(take))?;
+    Ok(parser.end()?)
 }
 
 fn unquoted(string: &RawValue) -> serde_json::Result<Cow<'_, str>> {

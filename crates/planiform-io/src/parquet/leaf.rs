@@ -1,5 +1,6 @@
 //! One column of one row group, read a batch of rows at a time.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
@@ -12,6 +13,7 @@ use parquet::column::reader::{ColumnReader, get_column_reader};
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
+use planiform_core::Texts;
 
 use crate::error::Problem;
 
@@ -109,6 +111,15 @@ impl Meaning {
         };
         text.unwrap_or_else(|| stored.to_string())
     }
+
+    fn shown_bytes(self, bytes: &[u8]) -> Cow<'_, str> {
+        match (self, std::str::from_utf8(bytes)) {
+            (Self::Float, _) => shown_float(half_of(bytes)).into(),
+            (Self::Decimal(_), _) => self.shown(integer_of(bytes)).into(),
+            (_, Ok(text)) => text.into(),
+            (_, Err(_)) => bytes.iter().map(|byte| format!("{byte:02x}")).collect(),
+        }
+    }
 }
 
 /// A big-endian integer in two's complement.
@@ -141,7 +152,7 @@ macro_rules! read {
         let mut values = Vec::new();
         let (found, ..) =
             $typed.read_records($rows, Some(&mut $leaf.definitions), Some(&mut $leaf.repetitions), &mut values)?;
-        $out.extend(values.into_iter().map($convert));
+        $out.extend(values.iter().map($convert));
         found
     }};
 }
@@ -190,14 +201,14 @@ impl Leaf {
             if meaning == Meaning::Float { half_of(bytes).into() } else { meaning.number(integer_of(bytes)) }
         };
         let found = match &mut self.reader {
-            ColumnReader::FloatColumnReader(typed) => read!(self, typed, count, values, f64::from),
-            ColumnReader::DoubleColumnReader(typed) => read!(self, typed, count, values, f64::from),
-            ColumnReader::BoolColumnReader(typed) => read!(self, typed, count, values, f64::from),
+            ColumnReader::FloatColumnReader(typed) => read!(self, typed, count, values, |&value| f64::from(value)),
+            ColumnReader::DoubleColumnReader(typed) => read!(self, typed, count, values, |&value| value),
+            ColumnReader::BoolColumnReader(typed) => read!(self, typed, count, values, |&value| f64::from(value)),
             ColumnReader::Int32ColumnReader(typed) => {
-                read!(self, typed, count, values, |value| meaning.number(meaning.widened(value.into(), 32)))
+                read!(self, typed, count, values, |&value| meaning.number(meaning.widened(value.into(), 32)))
             }
             ColumnReader::Int64ColumnReader(typed) => {
-                read!(self, typed, count, values, |value| meaning.number(meaning.widened(value, 64)))
+                read!(self, typed, count, values, |&value| meaning.number(meaning.widened(value, 64)))
             }
             ColumnReader::Int96ColumnReader(typed) => {
                 read!(self, typed, count, values, |value| value.to_micros() as f64)
@@ -213,54 +224,56 @@ impl Leaf {
     }
 
     /// A cell for each of `rows`: empty where it is null, and like `[a, b]` for a list.
-    pub(super) fn text(&mut self, rows: Range<usize>) -> Result<Vec<String>, Problem> {
+    pub(super) fn text(&mut self, rows: Range<usize>) -> Result<Texts, Problem> {
         self.go_to(&rows)?;
-        let (meaning, count, mut values) = (self.meaning, rows.len(), Vec::<String>::new());
-        let of_bytes = |bytes: &[u8]| match (meaning, std::str::from_utf8(bytes)) {
-            (Meaning::Float, _) => shown_float(half_of(bytes)),
-            (Meaning::Decimal(_), _) => meaning.shown(integer_of(bytes)),
-            (_, Ok(text)) => text.into(),
-            (_, Err(_)) => bytes.iter().map(|byte| format!("{byte:02x}")).collect(),
-        };
+        let (meaning, count, mut values) = (self.meaning, rows.len(), Texts::default());
         let found = match &mut self.reader {
-            ColumnReader::FloatColumnReader(typed) => read!(self, typed, count, values, shown_float),
-            ColumnReader::DoubleColumnReader(typed) => read!(self, typed, count, values, shown_float),
+            ColumnReader::FloatColumnReader(typed) => read!(self, typed, count, values, |&value| shown_float(value)),
+            ColumnReader::DoubleColumnReader(typed) => read!(self, typed, count, values, |&value| shown_float(value)),
             ColumnReader::BoolColumnReader(typed) => read!(self, typed, count, values, |value| value.to_string()),
             ColumnReader::Int32ColumnReader(typed) => {
-                read!(self, typed, count, values, |value| meaning.shown(meaning.widened(value.into(), 32)))
+                read!(self, typed, count, values, |&value| meaning.shown(meaning.widened(value.into(), 32)))
             }
             ColumnReader::Int64ColumnReader(typed) => {
-                read!(self, typed, count, values, |value| meaning.shown(meaning.widened(value, 64)))
+                read!(self, typed, count, values, |&value| meaning.shown(meaning.widened(value, 64)))
             }
             ColumnReader::Int96ColumnReader(typed) => {
                 read!(self, typed, count, values, |value| meaning.shown(value.to_micros().into()))
             }
             ColumnReader::ByteArrayColumnReader(typed) => {
-                read!(self, typed, count, values, |value| of_bytes(value.data()))
+                read!(self, typed, count, values, |value| meaning.shown_bytes(value.data()))
             }
             ColumnReader::FixedLenByteArrayColumnReader(typed) => {
-                read!(self, typed, count, values, |value| of_bytes(value.data()))
+                read!(self, typed, count, values, |value| meaning.shown_bytes(value.data()))
             }
         };
-        self.insert_nulls(found, count, &mut values, String::new())?;
-        Ok(if self.is_list() {
-            self.lists().map(|slots| format!("[{}]", values[slots].join(", "))).collect()
-        } else {
-            values
-        })
+        self.check_rows(found, count)?;
+        if values.len() < self.definitions.len() {
+            values = self.with_nulls(values.iter(), "").collect();
+        }
+        let list = |slots: Range<usize>| format!("[{}]", Vec::from_iter(slots.map(|slot| &values[slot])).join(", "));
+        Ok(if self.is_list() { self.lists().map(list).collect() } else { values })
     }
 
-    fn insert_nulls<T: Clone>(&self, found: usize, rows: usize, values: &mut Vec<T>, null: T) -> Result<(), Problem> {
+    fn insert_nulls<T: Copy>(&self, found: usize, rows: usize, values: &mut Vec<T>, null: T) -> Result<(), Problem> {
+        self.check_rows(found, rows)?;
+        if values.len() < self.definitions.len() {
+            *values = self.with_nulls(values.iter().copied(), null).collect();
+        }
+        Ok(())
+    }
+
+    fn check_rows(&self, found: usize, rows: usize) -> Result<(), Problem> {
         if found != rows || (self.is_list() && self.repetitions.iter().filter(|&&level| level == 0).count() != rows) {
             return Err(Problem::Damaged("a column does not hold the rows that its footer claims".into()));
         }
-        if values.len() < self.definitions.len() {
-            let (mut present, whole) = (std::mem::take(values).into_iter(), self.column.max_def_level());
-            let value =
-                |&level: &i16| if level == whole { present.next() } else { None }.unwrap_or_else(|| null.clone());
-            values.extend(self.definitions.iter().map(value));
-        }
         Ok(())
+    }
+
+    /// A value for each slot of the last batch, from those that are `present`.
+    fn with_nulls<T: Copy>(&self, mut present: impl Iterator<Item = T>, null: T) -> impl Iterator<Item = T> {
+        let whole = self.column.max_def_level();
+        self.definitions.iter().map(move |&level| if level == whole { present.next() } else { None }.unwrap_or(null))
     }
 
     pub(super) fn is_list(&self) -> bool {

@@ -15,7 +15,7 @@ use std::sync::Mutex;
 use parquet::basic::Type;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
-use planiform_core::Features;
+use planiform_core::{Features, Texts};
 use rayon::prelude::*;
 
 use self::leaf::{Leaf, Meaning};
@@ -150,21 +150,23 @@ impl Reader<'_> {
         let text: Vec<usize> = roles.text().collect();
         for (group, runs) in selection {
             let (group, rows) = (&self.groups()[*group], runs.iter().map(Range::len).sum::<usize>() as u64);
-            let unpacked =
-                |&column: &usize| {
-                    (group.column(column).uncompressed_size() as u64 / group.num_rows() as u64)
-                        .saturating_add(size_of::<String>() as u64)
-                };
+            let unpacked = |&column: &usize| {
+                (group.column(column).uncompressed_size() as u64 / group.num_rows() as u64)
+                    .saturating_add(Texts::OVERHEAD as u64)
+            };
             request.bytes_taken = text
                 .iter()
                 .map(unpacked)
                 .fold(request.bytes_taken, |bytes, each| bytes.saturating_add(each.saturating_mul(rows)));
         }
 
-        let (numbers, missing) = self.features(roles, selection, request)?;
+        let rows = selection.iter().flat_map(|(_, runs)| runs).map(Range::len).sum();
+        request.admit_shape(rows, roles.width(), size_of::<f32>())?;
+        let read_text = || text.par_iter().map(|&column| self.text(column, selection)).collect::<Vec<_>>();
+        let (features, texts) = rayon::join(|| self.features(roles, selection, request), read_text);
+        let (numbers, missing) = features?;
         let mut table = Table::new("Parquet", Features::Dense(numbers), roles.origin());
         (table.feature_names, table.missing, table.columns) = (roles.feature_names(), missing, roles.columns.clone());
-        let texts: Vec<_> = text.par_iter().map(|&column| self.text(column, selection)).collect();
         for (column, values) in text.iter().map(|&column| &roles.columns[column]).zip(texts) {
             table.put(column.role, TextColumn { name: column.name.clone(), values: values? });
         }
@@ -187,19 +189,20 @@ impl Reader<'_> {
         })
     }
 
-    fn text(&self, column: usize, selection: &Selection) -> Result<Vec<String>, Problem> {
-        let mut values = Vec::new();
+    fn text(&self, column: usize, selection: &Selection) -> Result<Texts, Problem> {
+        let mut values = Texts::default();
         self.each_batch(column, selection, TEXT_BATCH, |leaf, _, rows| {
-            leaf.text(rows).map(|batch| values.extend(batch))
+            leaf.text(rows).map(|batch| values.append(&batch))
         })?;
         Ok(values)
     }
 
     fn rows_named(&self, ids: usize, only: &[String]) -> Result<Selection, Problem> {
-        let (only, mut found) = (only.iter().collect::<HashSet<_>>(), vec![Vec::new(); self.groups().len()]);
+        let (only, mut found) =
+            (only.iter().map(String::as_str).collect::<HashSet<_>>(), vec![Vec::new(); self.groups().len()]);
         self.each_batch(ids, &self.rows(0..usize::MAX), TEXT_BATCH, |leaf, group, rows| {
-            let ids = rows.clone().zip(leaf.text(rows)?);
-            found[group].extend(ids.filter(|(_, id)| only.contains(id)).map(|(row, _)| row..row + 1));
+            let ids = leaf.text(rows.clone())?;
+            found[group].extend(rows.zip(ids.iter()).filter(|(_, id)| only.contains(id)).map(|(row, _)| row..row + 1));
             Ok(())
         })?;
         Ok(found.into_iter().enumerate().filter(|(_, runs)| !runs.is_empty()).collect())
@@ -215,10 +218,10 @@ impl Reader<'_> {
         };
         let names: Vec<String> = (0..schema.num_columns()).map(name).collect();
         let samples = names.par_iter().enumerate().map(|(column, name)| self.sample(column, name)).collect::<Vec<_>>();
-        let (holds, cells): (Vec<Holds>, Vec<Vec<String>>) = samples.into_iter().collect::<Result<_, _>>()?;
-        let mut rows = vec![Record::default(); cells.iter().map(Vec::len).max().unwrap_or(0)];
+        let (holds, cells): (Vec<Holds>, Vec<Texts>) = samples.into_iter().collect::<Result<_, _>>()?;
+        let mut rows = vec![Record::default(); cells.iter().map(Texts::len).max().unwrap_or(0)];
         for (index, row) in rows.iter_mut().enumerate() {
-            cells.iter().for_each(|column| row.push(column.get(index).map_or("", String::as_str)));
+            cells.iter().for_each(|column| row.push(if index < column.len() { &column[index] } else { "" }));
         }
 
         let roles = Roles::assign(Some(&names), holds, &rows, request)?;
@@ -236,7 +239,7 @@ impl Reader<'_> {
     }
 
     /// What a column holds, and its first cells if they bear on its role.
-    fn sample(&self, column: usize, name: &str) -> Result<(Holds, Vec<String>), Problem> {
+    fn sample(&self, column: usize, name: &str) -> Result<(Holds, Texts), Problem> {
         let descriptor = self.metadata.file_metadata().schema_descr().column(column);
         let meaning = Meaning::of(&descriptor);
         let is_null = |group: &RowGroupMetaData| {
@@ -249,12 +252,12 @@ impl Reader<'_> {
                 leaf.numbers(rows, &mut values)
                     .map(|()| lengths.extend(leaf.lists().map(|slots| slots.len()).filter(|&length| length > 0)))
             })?;
-            return Ok((Holds::of_lists(&lengths), Vec::new()));
+            return Ok((Holds::of_lists(&lengths), Texts::default()));
         }
         match meaning {
-            _ if meaning.is_number() && self.groups().iter().all(is_null) => Ok((Holds::Nothing, Vec::new())),
+            _ if meaning.is_number() && self.groups().iter().all(is_null) => Ok((Holds::Nothing, Texts::default())),
             // A look at a column costs its first page, and floats are seldom anything but measurements.
-            Meaning::Float if !may_set_apart(name) => Ok((Holds::Numbers, Vec::new())),
+            Meaning::Float if !may_set_apart(name) => Ok((Holds::Numbers, Texts::default())),
             _ => Ok((
                 if meaning.is_number() { Holds::Numbers } else { Holds::Text },
                 self.text(column, &self.rows(0..SAMPLED_ROWS))?,

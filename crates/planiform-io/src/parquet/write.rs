@@ -10,6 +10,7 @@ use parquet::errors::Result;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::types::Type;
+use planiform_core::Texts;
 
 use crate::table::TextColumn;
 
@@ -47,8 +48,8 @@ pub(crate) fn write(
             write_column::<FloatType, _>(&mut group, values)?;
         }
         for column in text {
-            let batches = column.values[index * GROUP_ROWS..][..rows.nrows()].chunks(BATCH);
-            write_column::<ByteArrayType, _>(&mut group, batches.flat_map(in_one_buffer))?;
+            let cells = column.values.select((index * GROUP_ROWS..).take(rows.nrows()));
+            write_column::<ByteArrayType, _>(&mut group, in_one_buffer(&cells))?;
         }
         group.close()?;
     }
@@ -56,8 +57,8 @@ pub(crate) fn write(
 }
 
 /// That spares each value an allocation of its own.
-fn in_one_buffer(values: &[String]) -> impl Iterator<Item = Option<ByteArray>> {
-    let (all, mut end) = (ByteArray::from(values.concat().into_bytes()), 0);
+fn in_one_buffer(values: &Texts) -> impl Iterator<Item = Option<ByteArray>> {
+    let (all, mut end) = (ByteArray::from(values.joined()), 0);
     values.iter().map(move |value| {
         end += value.len();
         Some(all.slice(end - value.len(), value.len()))

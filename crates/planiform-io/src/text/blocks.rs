@@ -13,6 +13,8 @@ pub(crate) struct Blocks<R> {
     reader: R,
     /// `None` where quotes mean nothing.
     delimiter: Option<u8>,
+    /// The usual bytes in a block of a batch.
+    length: usize,
     /// The start of the next block.
     rest: Vec<u8>,
     /// The next batch, and how reading it went, if it was read ahead.
@@ -21,7 +23,11 @@ pub(crate) struct Blocks<R> {
 
 impl<R: Read> Blocks<R> {
     pub(crate) fn new(reader: R, delimiter: Option<u8>) -> Self {
-        Self { reader, delimiter, rest: Vec::new(), ahead: Default::default() }
+        Self { reader, delimiter, length: BLOCK, rest: Vec::new(), ahead: Default::default() }
+    }
+
+    pub(super) fn of_length(self, length: usize) -> Self {
+        Self { length, ..self }
     }
 
     /// Fills `block` with about `length` bytes, or one record if that is longer. Tells whether there were any.
@@ -58,7 +64,7 @@ impl<R: Read> Blocks<R> {
         let most = (4 * rayon::current_num_threads()).min(32);
         batch.resize(most, Vec::new());
         let mut count = 0;
-        while count < most && self.read(&mut batch[count], BLOCK)? {
+        while count < most && self.read(&mut batch[count], self.length)? {
             count += 1;
         }
         batch.truncate(count);

@@ -6,9 +6,10 @@ use std::io::Read;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use planiform_core::memory::with_room;
 
 use crate::error::{Problem, check_memory, quoted};
-use crate::source::Source;
+use crate::source::{Extent, Source};
 
 /// Turns what has a byte-order mark, or the encoding that `label` names, into UTF-8. Other bytes pass unchanged.
 pub(super) fn declared<'a>(reader: impl Read + 'a, label: Option<&str>) -> Result<impl Read + 'a, Problem> {
@@ -64,7 +65,7 @@ pub(crate) fn as_text(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 pub(super) fn refuse_binary(start: &[u8]) -> Result<(), Problem> {
-    if start.contains(&0) {
+    if memchr::memchr(0, start).is_some() {
         let problem =
             "it is neither text nor in a format that can be read; save it as CSV or .npy, or name its --encoding";
         return Err(Problem::Unusable(problem.into()));
@@ -74,7 +75,9 @@ pub(super) fn refuse_binary(start: &[u8]) -> Result<(), Problem> {
 
 /// All the text of `source`, unless there is more than `max_bytes` of it.
 pub(crate) fn read_whole(source: Source, encoding: Option<&str>, max_bytes: u64) -> Result<String, Problem> {
-    let mut bytes = Vec::new();
+    let expected = if let Extent::File { length, .. } = source.extent { length.min(max_bytes) } else { 0 };
+    // The byte to spare is where the reader looks for the end.
+    let mut bytes = with_room(expected as usize + 1);
     let length = declared(source.reader, encoding)?.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
     check_memory(length as u64, max_bytes)?;
     refuse_binary(&bytes)?;

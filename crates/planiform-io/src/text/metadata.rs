@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use planiform_core::Texts;
+
 use super::encoding::read_whole;
 use crate::error::Problem;
 use crate::options::Request;
@@ -21,7 +23,8 @@ pub(crate) fn read_metadata(path: &Path, rows: usize, request: Request) -> Resul
             )));
         }
     };
-    let mut columns: Vec<_> = names.iter().map(|&name| TextColumn { name: name.into(), values: Vec::new() }).collect();
+    let mut columns: Vec<_> =
+        names.iter().map(|&name| TextColumn { name: name.into(), values: Texts::default() }).collect();
     for (line, cells) in lines {
         let (found, width) = (cells.split('\t').count(), columns.len());
         if found != width {
@@ -29,7 +32,7 @@ pub(crate) fn read_metadata(path: &Path, rows: usize, request: Request) -> Resul
                 "line {line} has {found} cells, but the header has {width}; mend the line"
             )));
         }
-        columns.iter_mut().zip(cells.split('\t')).for_each(|(column, cell)| column.values.push(cell.into()));
+        columns.iter_mut().zip(cells.split('\t')).for_each(|(column, cell)| column.values.push(cell));
     }
     Ok(columns)
 }

@@ -6,8 +6,11 @@ mod encoding;
 mod metadata;
 mod scan;
 
+use std::io::Read;
+
 use rayon::prelude::*;
 
+use self::blocks::BLOCK;
 pub(crate) use self::blocks::Blocks;
 use self::encoding::{Legacy, declared, refuse_binary};
 pub(crate) use self::encoding::{as_text, read_whole};
@@ -47,45 +50,22 @@ pub(crate) fn read(source: Source, request: Request) -> Result<Table, Problem> {
         b'|' => "bar-separated text",
         _ => "space-separated text",
     };
-    let (mut gathered, mut part) = (Gathered::new(&plan, format), Part::default());
-    scanner.read_rows(&plan, &mut part, gathered.rows_wanted())?;
+    let mut rows = Rows {
+        plan: &plan,
+        gathered: Gathered::new(&plan, format),
+        delimiter,
+        line: scanner.line,
+        first_multiline: scanner.first_multiline,
+        parts: Vec::new(),
+    };
     if let Extent::File { length, .. } = source.extent {
-        gathered.reserve(2 * part.rows * (length as usize).div_ceil(first.len()));
+        rows.gathered.reserve(2 * (length as usize).div_ceil((text.len() - ahead.rest().len()).div_ceil(sample.len())));
     }
-    gathered.append(&mut part)?;
+    // Short blocks share out even a small file.
+    rows.read(Blocks::new(scanner.rest().as_bytes(), Some(delimiter)).of_length(BLOCK / 4), &mut Legacy::default())?;
+    rows.read(blocks, &mut legacy)?;
 
-    let (mut line, mut first_multiline) = (scanner.line, scanner.first_multiline);
-    let (mut batch, mut parts) = (Vec::new(), vec![part]);
-    while gathered.rows_wanted() > 0 && blocks.read_batch(&mut batch)? {
-        let parse = |block: &[u8], legacy: Legacy, part: &mut Part, line, most| {
-            let text = legacy.decode(block);
-            let mut scanner = Scanner::new(&text, delimiter, line);
-            part.clear();
-            scanner.read_rows(&plan, part, most).map(|()| (scanner.line, scanner.first_multiline))
-        };
-        let meet = |block: &Vec<u8>| {
-            legacy.meet(block);
-            legacy
-        };
-        let encodings: Vec<Legacy> = batch.iter().map(meet).collect();
-        parts.resize_with(batch.len(), Part::default);
-        // No block knows its first line, nor how many rows come before it, until those before it are parsed.
-        let work = (&batch, &encodings, &mut parts).into_par_iter();
-        let ends: Vec<_> = blocks
-            .read_ahead(|| work.map(|(block, &legacy, part)| parse(block, legacy, part, 0, usize::MAX)).collect());
-        for (((block, legacy), part), end) in batch.iter().zip(encodings).zip(&mut parts).zip(ends) {
-            let multiline;
-            (line, multiline) = match end {
-                Ok((lines, multiline)) if part.rows <= gathered.rows_wanted() => {
-                    (line + lines, multiline.map(|at| line + at))
-                }
-                _ => parse(block, legacy, part, line, gathered.rows_wanted())?,
-            };
-            first_multiline = first_multiline.or(multiline);
-            gathered.append(part)?;
-        }
-    }
-
+    let Rows { gathered, first_multiline, .. } = rows;
     let mut table = gathered.finish()?;
     table.notes.extend(legacy.note());
     if let Some(line) = first_multiline {
@@ -94,4 +74,49 @@ pub(crate) fn read(source: Source, request: Request) -> Result<Table, Problem> {
             .push(format!("a quoted cell that starts on line {line} holds a line break, and was read as one cell"));
     }
     Ok(table)
+}
+
+/// The rows so far, and where they end.
+struct Rows<'a> {
+    plan: &'a Plan<'a>,
+    gathered: Gathered<'a>,
+    delimiter: u8,
+    line: u64,
+    first_multiline: Option<u64>,
+    parts: Vec<Part>,
+}
+
+impl Rows<'_> {
+    fn read(&mut self, mut blocks: Blocks<impl Read>, legacy: &mut Legacy) -> Result<(), Problem> {
+        let (plan, delimiter, mut batch) = (self.plan, self.delimiter, Vec::new());
+        let parse = |block: &[u8], legacy: Legacy, part: &mut Part, line, most| {
+            let text = legacy.decode(block);
+            let mut scanner = Scanner::new(&text, delimiter, line);
+            part.clear();
+            scanner.read_rows(plan, part, most).map(|()| (scanner.line, scanner.first_multiline))
+        };
+        while self.gathered.rows_wanted() > 0 && blocks.read_batch(&mut batch)? {
+            let meet = |block: &Vec<u8>| {
+                legacy.meet(block);
+                *legacy
+            };
+            let encodings: Vec<Legacy> = batch.iter().map(meet).collect();
+            self.parts.resize_with(batch.len(), Part::default);
+            // No block knows its first line, nor how many rows come before it, until those before it are parsed.
+            let work = (&batch, &encodings, &mut self.parts).into_par_iter();
+            let ends: Vec<_> = blocks
+                .read_ahead(|| work.map(|(block, &legacy, part)| parse(block, legacy, part, 0, usize::MAX)).collect());
+            for (((block, legacy), part), end) in batch.iter().zip(encodings).zip(&mut self.parts).zip(ends) {
+                let (line, wanted) = (self.line, self.gathered.rows_wanted());
+                let multiline;
+                (self.line, multiline) = match end {
+                    Ok((lines, multiline)) if part.rows <= wanted => (line + lines, multiline.map(|at| line + at)),
+                    _ => parse(block, legacy, part, line, wanted)?,
+                };
+                self.first_multiline = self.first_multiline.or(multiline);
+                self.gathered.append(part)?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::error::Problem;
 use crate::grid::{Decimal, Part, Plan, Record, Slot};
+use crate::number::leading_number;
 use crate::options::MOST_COLUMNS;
 
 #[derive(Clone)]
@@ -20,6 +21,11 @@ pub(crate) struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     pub(crate) fn new(text: &'a str, delimiter: u8, line: u64) -> Self {
         Self { text, at: 0, delimiter, line, first_multiline: None }
+    }
+
+    /// The text that has not been read.
+    pub(super) fn rest(&self) -> &'a str {
+        &self.text[self.at..]
     }
 
     /// The end of the text reads as the end of a line.
@@ -84,10 +90,12 @@ impl<'a> Scanner<'a> {
                 )));
             };
             let inside = &self.text[self.at + 1..end];
-            let breaks = inside.matches('\n').count().max(inside.matches('\r').count()) as u64;
+            let count = |mark: u8| inside.bytes().filter(|&byte| byte == mark).count() as u64;
+            let is_plain = memchr::memchr3(b'\n', b'\r', b'"', inside.as_bytes()).is_none();
+            let breaks = if is_plain { 0 } else { count(b'\n').max(count(b'\r')) };
             self.first_multiline = self.first_multiline.or((breaks > 0).then_some(self.line));
             (self.at, self.line) = (end + 1, self.line + breaks);
-            quoted = if inside.contains('"') { inside.replace("\"\"", "\"").into() } else { inside.into() };
+            quoted = if is_plain { inside.into() } else { inside.replace("\"\"", "\"").into() };
         }
         let (rest, delimiter) = (&self.text[self.at..], self.delimiter);
         let ends_cell =
@@ -141,8 +149,7 @@ impl<'a> Scanner<'a> {
                 return None;
             }
             if let (Slot::Number(at), Decimal::Point) = (slot, plan.decimal)
-                && let Ok((value, length)) = fast_float2::parse_partial::<f64, _>(&self.text.as_bytes()[self.at..])
-                && value.is_finite()
+                && let Some((value, length)) = leading_number(&self.text.as_bytes()[self.at..])
             {
                 let start = self.at;
                 self.at += length;
@@ -156,7 +163,7 @@ impl<'a> Scanner<'a> {
             (cell, is_last) = self.cell().ok()?;
             match slot {
                 Slot::Number(at) => numbers[at] = plan.decimal.value(cell.trim())?,
-                Slot::Text(at) => text[at].push(cell.into()),
+                Slot::Text(at) => text[at].push(&cell),
                 Slot::List(_) => return None,
                 Slot::Nowhere => {}
             }

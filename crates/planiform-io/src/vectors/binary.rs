@@ -46,7 +46,7 @@ pub(super) fn read(source: Source, shape: Shape, request: Request, kept: &mut Ke
                 complaint: format!("{} is not a finite number; remove the word", values[column]),
             });
         }
-        kept.words.push(word.into());
+        kept.words.push(&word);
     }
     Ok(None)
 }

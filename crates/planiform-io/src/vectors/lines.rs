@@ -43,10 +43,8 @@ pub(super) fn read(source: Source, shape: Shape, request: Request, kept: &mut Ke
             kept.make_room(shape, request)?;
             let count = part.kept.words.len().min(request.most_rows - kept.rows());
             request.admit_shape(kept.words.len() + count, shape.dims, size_of::<f32>())?;
-            unseen
-                .iter_mut()
-                .for_each(|unseen| part.kept.words.iter().for_each(|word| _ = unseen.remove(word.as_str())));
-            kept.words.extend(part.kept.words.drain(..count));
+            unseen.iter_mut().for_each(|unseen| part.kept.words.iter().for_each(|word| _ = unseen.remove(word)));
+            kept.words.extend(part.kept.words.iter().take(count));
             kept.values.extend_from_slice(&part.kept.values[..count * shape.dims]);
             (lines, words) = (lines + part.lines, words + part.words);
             if kept.rows() == request.most_rows || unseen.as_ref().is_some_and(HashSet::is_empty) {
@@ -68,6 +66,7 @@ impl Parser<'_> {
     fn parse(&self, block: &[u8], part: &mut Part) {
         (part.lines, part.words) = (0, 0);
         part.kept.values.clear();
+        part.kept.words.truncate(0);
         let mut rest = block;
         while !rest.is_empty() && part.fault.is_none() {
             let line;
@@ -82,7 +81,7 @@ impl Parser<'_> {
             part.kept.values.resize(start + self.dims, 0.0);
             let vector = &mut part.kept.values[start..];
             match from_the_left(line, vector).map_or_else(|| from_the_right(line, vector), Ok) {
-                Ok(word) => part.kept.words.push(String::from_utf8_lossy(word).into()),
+                Ok(word) => part.kept.words.push(&String::from_utf8_lossy(word)),
                 Err(complaint) => part.fault = Some(complaint),
             }
         }

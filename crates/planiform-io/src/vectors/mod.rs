@@ -6,8 +6,8 @@ mod lines;
 use std::collections::HashSet;
 
 use ndarray::Array2;
-use planiform_core::memory::zeroed;
-use planiform_core::{Features, Numbers, Origin};
+use planiform_core::memory::with_room;
+use planiform_core::{Features, Numbers, Origin, Texts};
 
 use crate::error::Problem;
 use crate::matrix::Matrix;
@@ -76,7 +76,7 @@ fn trailing_numbers(line: &str) -> Vec<f32> {
 /// The rows that are kept.
 #[derive(Default)]
 struct Kept {
-    words: Vec<String>,
+    words: Texts,
     values: Vec<f32>,
     /// Rows before these, which were handed on.
     spilled: usize,
@@ -92,7 +92,8 @@ impl Kept {
         if self.words.len() < request.block_rows(shape.dims) {
             return Ok(());
         }
-        let next = Self { words: Vec::new(), values: Vec::with_capacity(self.values.len()), spilled: self.rows() };
+        let next =
+            Self { words: Texts::default(), values: Vec::with_capacity(self.values.len()), spilled: self.rows() };
         request.spill(std::mem::replace(self, next).into_matrix(shape).into_table(request)?)
     }
 
@@ -120,8 +121,7 @@ pub(crate) fn read(source: Source, shape: Shape, request: Request) -> Result<Mat
         let rows = words.min(request.most_rows).min(request.only.as_ref().map_or(usize::MAX, Vec::len));
         let rows = rows.min(request.block_rows(dims));
         request.admit_shape(rows, dims, size_of::<f32>())?;
-        kept.values = zeroed(rows * dims);
-        kept.values.clear();
+        kept.values = with_room(rows * dims);
     }
     let seen = if is_binary {
         binary::read(source, shape, request, &mut kept)

@@ -36,7 +36,7 @@ fn a_written_graph_reads_back() {
     let expected =
         Csr { rows: 3, columns: 3, offsets: vec![0, 2, 2, 3], ids: vec![2, 1, 0], values: vec![0.5, 1.5, 0.0] };
     assert_eq!(graph(&written(), 999).unwrap(), expected);
-    assert_refused(graph(&written(), 100), "memory limit");
+    assert_refused(graph(&written(), 60), "memory limit");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use planiform_io::{Error, TextColumn, read_labels};
+use planiform_io::{Error, TextColumn, Texts, read_labels};
 
 use crate::{assert_refused, gzip, idx, npy, with_files};
 
@@ -22,17 +22,17 @@ fn labels_come_from_arrays_and_text() {
 fn the_count_tells_whether_there_is_a_header() {
     assert_eq!(labels(&[b"kind\na\nb\n"], 3).unwrap().values, ["kind", "a", "b"]);
     let column = labels(&[b"kind\na\n", b",kind\n0,b\n"], 2).unwrap();
-    assert_eq!((column.name.as_str(), column.values), ("kind", vec!["a".into(), "b".into()]));
+    assert_eq!((column.name.as_str(), column.values), ("kind", Texts::from_iter(["a", "b"])));
 }
 
 #[test]
 fn two_columns_are_matched_by_id() {
-    let rows = TextColumn { name: "word".into(), values: ["word", "dog", "of", "cat"].map(String::from).into() };
+    let rows = TextColumn { name: "word".into(), values: Texts::from_iter(["word", "dog", "of", "cat"]) };
     let join = |text: &str| with_files(&[text.as_bytes()], |paths| read_labels(paths)?.join(Some(&rows)));
     for (text, name) in [("word,theme\ncat,pet\nyak,wild\n\n  \ndog,pet\n", "theme"), ("cat\tpet\ndog\tpet\n", "label")]
     {
         let column = join(text).unwrap();
-        assert_eq!((column.name.as_str(), column.values), (name, ["", "pet", "", "pet"].map(String::from).into()));
+        assert_eq!((column.name.as_str(), column.values), (name, Texts::from_iter(["", "pet", "", "pet"])));
     }
     assert_eq!(join("cat;purrs\ndog;barks\n").unwrap().values, ["", "barks", "", "purrs"]);
     assert_refused(join("cat,pet\ncat,wild\n"), r#""cat" both "pet" and "wild""#);

@@ -48,7 +48,7 @@ fn text_stays_text_in_a_spreadsheet() {
         ("007", "007"),
         ("=a,\"b\"", "\"'=a,\"\"b\"\"\""),
     ] {
-        let column = TextColumn { name: typed.into(), values: vec![typed.into()] };
+        let column = TextColumn { name: typed.into(), values: [typed].iter().collect() };
         let bytes = written(Format::Csv, array![[0.1]].view(), &[&column]);
         assert_eq!(String::from_utf8(bytes).unwrap(), format!("x0,{saved}\n0.1,{saved}\n"));
     }

@@ -102,8 +102,8 @@ fn blocks_end_between_records_wherever_the_quotes_are() {
     let table = read([format!("remark,a\r\n{lines}").as_bytes(), b"tr\xe8s \xe9lev\xe9,150000.5"].concat()).unwrap();
     assert!(rows(&table).concat().into_iter().eq((0..=150_000).map(|row| f64::from(row) + 0.5)));
     let remarks = &table.text().next().unwrap().values;
-    assert_eq!(remarks[140_000..140_004], ["5\" disk", "two\nlines, \"quoted\"", "said \"no", "\n"]);
-    assert_eq!(remarks[150_000], "très élevé");
+    assert_eq!(remarks.select(140_000..140_004), ["5\" disk", "two\nlines, \"quoted\"", "said \"no", "\n"]);
+    assert_eq!(&remarks[150_000], "très élevé");
 }
 
 #[test]
@@ -177,4 +177,26 @@ fn long_json_keeps_its_rows_and_names_in_order() {
         );
     }
     assert_refused(read(all(" ").join("\n").replace(" 8000.5", " oops")), "line 8001");
+}
+
+#[test]
+fn json_rows_that_depart_from_the_first_are_read_in_full() {
+    let line = |row: usize| match row {
+        1500 => r#"{"name": "a\"b", "size": null, "tags": [1.5,-2e1]}"#.into(),
+        1600 => r#"{"name": null, "size": "7", "tags": null}"#.into(),
+        1700 => r#"{"name": "x", "size": 1, "tags": [1, 2], "late": "here"}"#.into(),
+        _ => format!(r#"{{"name": "n{row}", "size": {row}, "tags": [{row}.25, -1]}}"#),
+    };
+    let options = ReadOptions { columns: vec!["size".into(), "tags".into()], ..ReadOptions::default() };
+    for count in [1650, 2000] {
+        let text = (0..count).map(line).collect::<Vec<_>>().join("\r\n");
+        let table = read_as(&text, &options).unwrap();
+        let found = [1499, 1500, 1600].map(|row| rows(&table)[row].clone());
+        assert_eq!(format!("{found:?}"), "[[1499.0, 1499.25, -1.0], [NaN, 1.5, -20.0], [7.0, NaN, NaN]]");
+        let columns: Vec<_> = table.text().map(|column| &column.values).collect();
+        assert_eq!(columns[0].select([1499, 1500, 1600]), ["n1499", "a\"b", ""]);
+        assert_eq!(columns.get(1).map(|late| &late[1700]), (count > 1700).then_some("here"));
+        assert_refused(read_as(text.replace("[1400.25, -1]", "[1, 2, 3]"), &options), "row 1401");
+        assert_refused(read_as(text.replace("[1400.25, -1]}", "[1, 2]} x"), &options), "line 1401");
+    }
 }

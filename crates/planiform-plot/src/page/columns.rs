@@ -20,7 +20,7 @@ pub(super) fn add(figure: &Figure, mut labels: Option<Colouring>, shown: &[u32],
     let mut columns = Vec::new();
     for (role, column) in roles.into_iter().flat_map(|(role, columns)| columns.iter().map(move |column| (role, column)))
     {
-        let values: Vec<&String> = shown.iter().map(|&point| &column.values[point as usize]).collect();
+        let values: Vec<&str> = shown.iter().map(|&point| &column.values[point as usize]).collect();
         let text = deflate(&serde_json::to_vec(&values).expect("strings can be written"));
         let colouring = (role != "id").then(|| labels.take().unwrap_or_else(|| Colouring::of(column.values)));
         let inks = colouring.as_ref().map(|colouring| {

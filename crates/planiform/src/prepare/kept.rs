@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
+use planiform_core::Texts;
 use planiform_core::{Element, Features, SparseRows, with_array};
 
 /// Which of the input's rows were prepared.
@@ -49,11 +50,8 @@ impl KeptRows {
     }
 
     /// Of one value for each input row, those of the kept rows.
-    pub fn gather<'a, T: Clone>(&self, values: &'a [T]) -> Cow<'a, [T]> {
-        match &self.places {
-            Some(places) => places.iter().map(|&place| values[place].clone()).collect(),
-            None => values.into(),
-        }
+    pub fn gather<'a>(&self, values: &'a Texts) -> Cow<'a, Texts> {
+        self.places.as_ref().map_or(Cow::Borrowed(values), |places| Cow::Owned(values.select(places.iter().copied())))
     }
 
     /// Of an array with a row for each input row, the kept rows. Any other array is returned as it is.

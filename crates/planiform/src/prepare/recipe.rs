@@ -160,7 +160,7 @@ mod tests {
             format!("{:?}", features.into_dense().into_f64().flatten().to_vec()),
             "[-1.0, -1.0, 0.0, NaN, 1.0, 1.0]"
         );
-        assert_eq!(*kept.gather(&["a", "b", "c", "d"]), ["a", "b", "d"]);
+        assert_eq!(*kept.gather(&["a", "b", "c", "d"].into_iter().collect()), ["a", "b", "d"]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
-use planiform_core::{Element, Error, Result, Table, ensure};
+use planiform_core::{Element, Error, Result, Table, Texts, ensure};
 use planiform_plot::{Features, Figure, Format, Labels, Panel, Rendered};
 use planiform_quality::Nearest;
 
@@ -120,8 +120,9 @@ impl<'a, T: Element> Placed<'a, T> {
         self.rows.as_ref().map_or(0, |rows| self.total - rows.len())
     }
 
-    fn gather(&self, values: &'a [String]) -> Cow<'a, [String]> {
-        self.rows.as_ref().map_or(values.into(), |rows| rows.iter().map(|&row| values[row as usize].clone()).collect())
+    fn gather(&self, values: &'a Texts) -> Cow<'a, Texts> {
+        let select = |rows: &Vec<u32>| Cow::Owned(values.select(rows.iter().map(|&row| row as usize)));
+        self.rows.as_ref().map_or(Cow::Borrowed(values), select)
     }
 
     /// A value for each row of the input, with NaN for those that were left out.
@@ -136,7 +137,7 @@ impl<'a, T: Element> Placed<'a, T> {
     /// are mostly empty.
     pub(crate) fn classes(&self) -> Option<Vec<u32>> {
         let labels = self.gather(self.dataset.labels?.values);
-        let mut numbers: HashMap<&str, u32> = labels.iter().map(|label| (label.as_str(), 0)).collect();
+        let mut numbers: HashMap<&str, u32> = labels.iter().map(|label| (label, 0)).collect();
         // Whole numbers may be a hundred classes, as long as each has several rows.
         let is_measured = planiform_plot::is_quantity(&labels) && numbers.keys().any(|name| name.contains('.'));
         let empty = labels.iter().filter(|label| label.is_empty()).count();
@@ -146,7 +147,7 @@ impl<'a, T: Element> Placed<'a, T> {
         let mut names: Vec<&str> = numbers.keys().copied().collect();
         names.sort_unstable();
         numbers.extend(names.into_iter().zip(0..));
-        Some(labels.iter().map(|label| numbers[label.as_str()]).collect())
+        Some(labels.iter().map(|label| numbers[label]).collect())
     }
 
     /// Draws `panels`, which have a point for each of these rows.
@@ -161,7 +162,7 @@ impl<'a, T: Element> Placed<'a, T> {
         let gather = |column: &Labels<'a>| (column.title, self.gather(column.values));
         let (ids, labels) = (ids.as_ref().map(gather), labels.as_ref().map(gather));
         let carried: Vec<_> = carried.iter().filter(|_| format == Format::Html).map(gather).collect();
-        fn borrow<'c>((title, values): &'c (&str, Cow<[String]>)) -> Labels<'c> {
+        fn borrow<'c>((title, values): &'c (&str, Cow<Texts>)) -> Labels<'c> {
             Labels { title, values }
         }
 

@@ -24,13 +24,18 @@ impl Frame {
         }
         let scale = matrix.unit_scale() * HEADROOM;
         let count = matrix.rows().min(CENTRE_SAMPLE);
+        let sample: Vec<&[T]> = (0..count).map(|i| matrix.row(i * matrix.rows() / count)).collect();
+        let mut values = [0.0; CENTRE_SAMPLE];
         let median = |column: usize| {
-            let mut values: Vec<f64> =
-                (0..count).map(|i| matrix.row(i * matrix.rows() / count)[column].into()).collect();
-            let median = *values.select_nth_unstable_by(count / 2, f64::total_cmp).1;
             // An `f32` needs no narrowing, so a shift must not round away the digits of the values near zero.
-            let is_lossy = size_of::<T>() == size_of::<f32>() && values.iter().any(|value| value / median < 0.5);
-            if is_lossy { 0.0 } else { median * scale }
+            let is_narrow = size_of::<T>() == size_of::<f32>();
+            let (first, values) = (sample[0][column].into(), &mut values[..count]);
+            if is_narrow && sample.iter().any(|row| row[column].into() * first <= 0.0) {
+                return 0.0;
+            }
+            values.iter_mut().zip(&sample).for_each(|(value, row)| *value = row[column].into());
+            let median = *values.select_nth_unstable_by(count / 2, f64::total_cmp).1;
+            if is_narrow && values.iter().any(|value| value / median < 0.5) { 0.0 } else { median * scale }
         };
         Self { metric, scaled_centre: (0..matrix.columns()).map(median).collect(), scale }
     }

@@ -130,13 +130,14 @@ impl<'a, T: Element> Centred<'a, T> {
         // Small enough to stay in cache between the copy and the product.
         const ROWS: usize = 16 * tile::BATCH;
         let (columns, dims) = axes.shape();
-        let mut panels = Aligned::zeroed(tile::padded(dims) * columns);
+        let are_few = dims <= FEW_AXES && columns >= 2 * LANES;
+        let mut panels = Aligned::zeroed(if are_few { 0 } else { tile::padded(dims) * columns });
         tile::pack((0..dims).map(|axis| axes.col_as_slice(axis)), columns, &mut panels);
         let mut scores = memory::zeroed(self.len() * dims);
         let blocks = scores.par_chunks_mut(ROWS * dims).zip(parallel::chunks(self.len(), ROWS));
         blocks.try_for_each_init(<[Aligned<f32>; 2]>::default, |[block, lines], (out, rows)| {
             let placed = self.block(rows.clone(), block).chunks_exact(columns);
-            if dims <= FEW_AXES && columns >= 2 * LANES {
+            if are_few {
                 vectorized!(simd => for (row, out) in placed.zip(out.chunks_exact_mut(dims)) {
                     for (axis, out) in out.iter_mut().enumerate() {
                         *out = product(simd, row, axes.col_as_slice(axis));

@@ -1,4 +1,4 @@
-"""Times each method through the crates, the command line and Python, on inputs that nothing was tuned to.
+"""Times each method and command through the crates, the command line and Python, on inputs that nothing was tuned to.
 
 Run it through `cargo xtask bench --sweep`. The crates' and Python's times are those of a fit, and the command's is that
 of its whole process. A ratio is the fastest peer's fit over Python's, or without that, the crates' or the
@@ -24,8 +24,8 @@ import numpy as np
 from bench import FOLDER
 from machine import peer_environment
 from scores import Scorer, Scores
-from sweep_cases import Case, all_cases, command_options, peer_fits, python_fit
-from sweep_inputs import load, provide
+from sweep_cases import Case, all_cases, command_line, peer_fits, python_fit
+from sweep_inputs import load
 
 INTERFACES = ("crate", "command", "python")
 # A short run is repeated until this many seconds have passed, up to this many times.
@@ -60,7 +60,7 @@ def serve(pipe: Connection) -> None:
             fit(rows[:WARM_UP_ROWS])
             pipe.send("started")
             seconds = median_seconds(run)
-            pipe.send((seconds, np.asarray(results[0]) if case.rows <= MOST_SCORED_ROWS else None))
+            pipe.send((seconds, np.asarray(results[0]) if is_scored(case) else None))
         except Exception as error:
             pipe.send(f"{type(error).__name__}: {error}")
 
@@ -105,18 +105,18 @@ class Sweep:
         return outcome
 
     def run(self, case: Case) -> dict[str, Any]:
-        arguments, path = self.arguments, provide(case.kind, case.rows, FOLDER / "sweep")
+        arguments, path = self.arguments, case.path
         output = FOLDER / "sweep" / f"result.{'npz' if case.method == 'knn' else 'npy'}"
         record: dict[str, Any] = {"case": case.name}
+        command = command_line(case, arguments.binary, output)
         if "crate" in arguments.interfaces:
             size = {"som": case.grid_side}.get(case.method, case.dims)
             timed_fit = [arguments.binary.with_name("timed-fit"), case.method, path, case.metric, str(size)]
             record["crate"] = median_seconds(lambda: float(subprocess.check_output(timed_fit)))
         if "command" in arguments.interfaces:
-            command = [arguments.binary, case.method, path, "-o", output, "--quiet", *command_options(case)]
             record["command"] = median_seconds(lambda: self.measure(command, output))
-            record["scores"] = score(case, path, np.load(output)) if output.suffix == ".npy" else {}
-        if "python" in arguments.interfaces and (outcome := self.fit(case, "python", path)):
+            record["scores"] = score(path, np.load(output)) if is_scored(case) else {}
+        if "python" in arguments.interfaces and case.method != "mds" and (outcome := self.fit(case, "python", path)):
             record["python"] = outcome[0]
         own = next((record[name] for name in ("python", "crate", "command") if name in record), None)
         if own and not arguments.no_peers:
@@ -138,15 +138,19 @@ class Sweep:
                 print(f"{case.name}: {peer} failed: {error}")
                 continue
             seconds, result = outcome or (limit, None)
-            scores = score(case, path, result)
+            scores = score(path, result)
             found.append({"peer": peer, "peer_seconds": seconds, "stopped": not outcome, "peer_scores": scores})
         return min(found, key=lambda run: run["peer_seconds"], default={})
 
 
-def score(case: Case, path: Path, layout: Any) -> Scores:
-    """Only maps of neighbours are scored, and only under the metric that the scorer knows."""
-    is_scored = case.method not in ("knn", "som", "pca") and case.metric == "euclidean" and case.kind != "sparse"
-    if layout is None or not is_scored or case.rows > MOST_SCORED_ROWS or not np.isfinite(layout).all():
+def is_scored(case: Case) -> bool:
+    """Only maps of neighbours are, and only under the metric that the scorer knows."""
+    is_known = case.metric == "euclidean" and case.kind != "sparse" and case.rows <= MOST_SCORED_ROWS
+    return is_known and case.method in ("tsne", "pacmap", "localmap", "umap", "trimap")
+
+
+def score(path: Path, layout: Any) -> Scores:
+    if layout is None or not np.isfinite(layout).all():
         return {}
     return Scorer(path, cache=FOLDER / "neighbours").score_map(layout)
 

@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from scipy import sparse, spatial
 
 import peers
-from sweep_inputs import KINDS
+import sweep_commands
+from bench import FOLDER
+from sweep_commands import COMMANDS
+from sweep_inputs import KINDS, provide
 
 Fit = Callable[[Any], Any]
 
@@ -30,6 +34,8 @@ NEIGHBOURS = 90
 SPARSE_AXES = 50
 # t-SNE in more than 3 dimensions is quadratic, and limited.
 MOST_EXACT_ROWS = 50_000
+# MDS holds every distance, under any metric but the Euclidean; its peer always does.
+MOST_PAIRED_ROWS = 3_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,10 @@ class Case:
         return "/".join([self.method, self.kind, *unusual, str(self.rows)])
 
     @property
+    def path(self) -> Path:
+        return provide(self.kind, self.rows, FOLDER / "sweep")
+
+    @property
     def grid_side(self) -> int:
         return min(32, round(math.sqrt(5 * math.sqrt(self.rows))))
 
@@ -59,16 +69,25 @@ def all_cases() -> Iterator[Case]:
             if method in ("tsne", "pacmap", "umap", "trimap", "pca"):
                 most = 3 if method == "tsne" and rows > MOST_EXACT_ROWS else 10
                 yield from (Case(method, "wide", rows, dims=dims) for dims in (1, 3, 10) if dims <= most)
+    for rows in SIZES:
+        yield from (Case(method, "wide", rows) for method in ("mds", *COMMANDS))
+        if rows <= MOST_PAIRED_ROWS:
+            yield Case("mds", "wide", rows, "manhattan")
 
 
-def command_options(case: Case) -> list[str]:
+def command_line(case: Case, binary: Path, output: Path) -> list[Any]:
     """The other interfaces never scale."""
+    if case.method in COMMANDS:
+        return sweep_commands.arguments(case.method, binary, case.path)
     options = {"som": ["--grid", f"{case.grid_side}x{case.grid_side}"], "knn": ["-k", str(NEIGHBOURS)]}
-    metric = ["--metric", case.metric] * (case.metric != "euclidean")
-    return ["--scale", "none", *options.get(case.method, ["--dims", str(case.dims)]), *metric]
+    metric = ["--metric", case.metric] * (case.metric != "euclidean" or case.method == "mds")
+    shape = options.get(case.method, ["--dims", str(case.dims)])
+    return [binary, case.method, case.path, "-o", output, "--quiet", "--scale", "none", *shape, *metric]
 
 
 def python_fit(case: Case) -> Fit:
+    if case.method in COMMANDS:
+        return sweep_commands.python_call(case.method, case.path)
     planiform = import_module("planiform")
     metric = {"metric": case.metric} if case.metric != "euclidean" else {}
     if case.method == "knn":
@@ -82,6 +101,8 @@ def python_fit(case: Case) -> Fit:
 
 def peer_fits(case: Case) -> dict[str, Fit]:
     """The peers that may be the fastest at this case, among those that can do it."""
+    if case.method in COMMANDS:
+        return sweep_commands.peer_calls(case.method, case.path, case.rows)
     fits = _dense_peer_fits(case)
     if case.kind != "sparse" or case.method == "pca":
         return fits
@@ -117,8 +138,10 @@ def _dense_peer_fits(case: Case) -> dict[str, Fit]:
             return {"trimap": partial(peers.trimap, n_dims=dims)}
         case "som":
             return {"xpysom": partial(peers.xpysom, side=case.grid_side)}
-        case "pca":
+        case "pca" | "mds" if is_euclidean:
             return {"sklearn": partial(peers.reference, "sklearn.decomposition", "PCA", n_components=dims)}
+        case "mds":
+            return {"sklearn": partial(peers.reference, "sklearn.manifold", "ClassicalMDS", metric=metric)}
         case "knn" if not is_euclidean:
             return {"sklearn": partial(_sklearn_neighbours, metric)}
         case "knn":

@@ -1,7 +1,7 @@
 //! The scan that measures every pair of rows, once.
 
 use std::collections::HashSet;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use planiform_core::memory::Aligned;
 use planiform_core::tile::BATCH;
@@ -15,21 +15,48 @@ use crate::shortlist::Shortlists;
 /// The cells nearest to its own that a cell meets before the rest.
 const FIRST_CELLS: usize = 24;
 
+/// Every cell's shortlists, while the cells meet in pairs.
+pub(crate) struct Meeting<'a> {
+    index: &'a Index<'a>,
+    shortlists: Vec<Mutex<Shortlists<'a>>>,
+    watcher: &'a Watcher,
+}
+
+impl<'a> Meeting<'a> {
+    pub(crate) fn begin(index: &'a Index<'a>, watcher: &'a Watcher) -> Self {
+        let count = index.cells.len();
+        let empty = |cell| {
+            let mut shortlists = index.shortlists().tight();
+            shortlists.reset(index.cells.span(cell).len());
+            Mutex::new(shortlists)
+        };
+        watcher.stage("neighbours", count * (count + 1) / 2 + count);
+        Self { index, shortlists: (0..count).into_par_iter().map(empty).collect(), watcher }
+    }
+
+    pub(crate) fn lists(&self, cell: usize) -> MutexGuard<'_, Shortlists<'a>> {
+        self.shortlists[cell].lock().expect("no scan panics")
+    }
+
+    /// Measures every pair of rows between two cells.
+    pub(crate) fn measure(&self, [low, high]: [usize; 2], scratch: &mut Aligned<f32>) -> Result<()> {
+        let (mut own, mut other) = (self.lists(low), (high > low).then(|| self.lists(high)));
+        meet(self.index, (low, &mut own), (high, other.as_deref_mut()), scratch);
+        self.watcher.done(1)
+    }
+
+    /// Each cell's shortlists are freed as its part of the graph is first touched.
+    pub(crate) fn end(self, lists: &mut Lists) -> Result<()> {
+        self.index.share(lists).zip(self.shortlists).enumerate().try_for_each(|(cell, (lists, shortlists))| {
+            self.index.finish(cell, &mut shortlists.into_inner().expect("no scan panics"), lists);
+            self.watcher.done(1)
+        })
+    }
+}
+
 pub(crate) fn scan(index: &Index, lists: &mut Lists, watcher: &Watcher) -> Result<()> {
-    let count = index.cells.len();
-    let empty = |cell| {
-        let mut shortlists = index.shortlists().tight();
-        shortlists.reset(index.cells.span(cell).len());
-        Mutex::new(shortlists)
-    };
-    let shortlists: Vec<Mutex<Shortlists>> = (0..count).into_par_iter().map(empty).collect();
-    let lock = |cell: usize| shortlists[cell].lock().expect("no scan panics");
-    watcher.stage("neighbours", count * (count + 1) / 2 + count);
-    let meet_pair = |scratch: &mut Aligned<f32>, [low, high]: [usize; 2]| {
-        let (mut own, mut other) = (lock(low), (high > low).then(|| lock(high)));
-        meet(index, (low, &mut own), (high, other.as_deref_mut()), scratch);
-        watcher.done(1)
-    };
+    let (count, meeting) = (index.cells.len(), Meeting::begin(index, watcher));
+    let meet_pair = |scratch: &mut Aligned<f32>, pair: [usize; 2]| meeting.measure(pair, scratch);
     // Near cells meet first. They tighten the bounds, so that few of the other pairs pass.
     let all: Vec<u32> = (0..count as u32).collect();
     let (nearby, mut met) = (nearest_centres(&index.cells.centres, &all, &all, FIRST_CELLS), HashSet::new());
@@ -45,11 +72,7 @@ pub(crate) fn scan(index: &Index, lists: &mut Lists, watcher: &Watcher) -> Resul
             .filter(|pair| !met.contains(pair))
             .try_for_each(|pair| meet_pair(scratch, pair))
     })?;
-    // Each cell's shortlists are freed as its part of the graph is first touched.
-    index.share(lists).zip(shortlists).enumerate().try_for_each(|(cell, (lists, shortlists))| {
-        index.finish(cell, &mut shortlists.into_inner().expect("no scan panics"), lists);
-        watcher.done(1)
-    })
+    meeting.end(lists)
 }
 
 /// Offers two cells each other's rows. A cell that meets itself has no second shortlist.

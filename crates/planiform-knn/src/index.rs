@@ -5,6 +5,7 @@ use planiform_core::tile::{self, BATCH};
 use planiform_core::vectorized;
 use rayon::prelude::*;
 
+use crate::bytes::ByteRows;
 use crate::cells::Cells;
 use crate::points::Points;
 use crate::recall::Sample;
@@ -38,6 +39,10 @@ impl<'a> Index<'a> {
 
     pub(crate) fn is_exact(&self) -> bool {
         self.tiles.spare().is_none()
+    }
+
+    pub(crate) fn bytes(&self) -> Option<&ByteRows> {
+        if let Tiles::Rounded(bytes, _) = &self.tiles { Some(bytes) } else { None }
     }
 
     pub(crate) fn centre(&self, cell: usize) -> u32 {

@@ -31,6 +31,7 @@ mod ruler;
 mod search;
 mod settings;
 mod shortlist;
+mod sieve;
 mod tiles;
 
 pub use given::{from_distances, from_lists, nearest_columns};

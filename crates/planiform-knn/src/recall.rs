@@ -23,10 +23,10 @@ const ROUNDING_LOSS: f64 = 0.003;
 const ROUNDING: f32 = 1.0 + 1e-5;
 
 /// A sampled position with its true neighbours and the sum to the farthest of them.
-struct Query {
-    position: usize,
-    neighbours: Vec<u32>,
-    farthest: f32,
+pub(crate) struct Query {
+    pub(crate) position: usize,
+    pub(crate) neighbours: Vec<u32>,
+    pub(crate) farthest: f32,
     /// The rows that come next.
     runners_up: Vec<u32>,
 }
@@ -75,6 +75,10 @@ impl Sample {
             group.iter().enumerate().map(truth).collect::<Vec<_>>()
         };
         Self(positions.par_chunks(GROUP).flat_map_iter(search).collect())
+    }
+
+    pub(crate) fn queries(&self) -> &[Query] {
+        &self.0
     }
 
     /// The recall of a scan's result. A neighbour counts if it is as near as a true one, so ties cost nothing.
@@ -160,6 +164,6 @@ impl Sample {
 }
 
 /// The rank, among `len` values, above which lies no more than `share` of them.
-fn all_but(share: f64, len: usize) -> usize {
+pub(crate) fn all_but(share: f64, len: usize) -> usize {
     ((len - 1) as f64 * (1.0 - share)).ceil() as usize
 }

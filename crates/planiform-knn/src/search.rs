@@ -11,6 +11,7 @@ use crate::index::{Index, Lists};
 use crate::points::Points;
 use crate::probe::Probe;
 use crate::recall::Sample;
+use crate::sieve::Sieve;
 use crate::{all_pairs, kdtree, probe};
 
 /// Up to this many columns an exact search is as fast as the approximate one at any size.
@@ -180,7 +181,13 @@ fn approximate(points: &Points, cells: &Cells, k: usize, lists: &mut Lists, sear
         ));
         match share > ALL_PAIRS_SHARE {
             true if index.is_exact() => break,
-            true => all_pairs::scan(&index, lists, watcher)?,
+            true => match Sieve::new(&index, &sample, search.seed) {
+                Some(sieve) => {
+                    watcher.detail(&format!("signs rule out all but {:.1}% of the pairs", 100.0 * sieve.passing));
+                    sieve.scan(lists, watcher)?;
+                }
+                None => all_pairs::scan(&index, lists, watcher)?,
+            },
             false => probe::scan(&index, probe, lists, watcher)?,
         }
         let recall = sample.judge(lists);

@@ -104,14 +104,29 @@ impl<'a> Shortlists<'a> {
             while passed != 0 {
                 let query = block * 4 * LANES + passed.trailing_zeros() as usize;
                 passed &= passed - 1;
-                let at = query * self.capacity + self.lens[query];
-                (self.sums[at], self.ids[at]) = (line[query], position as u32);
-                self.lens[query] += 1;
-                if self.lens[query] > self.capacity - 2 * LANES {
-                    self.cut(simd, query, self.keep / 8);
-                }
+                self.add(simd, query, position as u32, line[query]);
             }
         }
+    }
+
+    /// Gives one query a candidate whose sum is within its bound.
+    #[inline(always)]
+    pub(crate) fn add<S: Simd>(&mut self, simd: S, query: usize, position: u32, sum: f32) {
+        let at = query * self.capacity + self.lens[query];
+        (self.sums[at], self.ids[at]) = (sum, position);
+        self.lens[query] += 1;
+        if self.lens[query] > self.capacity - 2 * LANES {
+            self.cut(simd, query, self.keep / 8);
+        }
+    }
+
+    /// A query's sum of this `rank`, counted from 1 and no higher than those that are kept. Unlike its bound, that is the
+    /// same in any order of arrival.
+    pub(crate) fn ranked(&mut self, query: usize, rank: usize, scratch: &mut Vec<u32>) -> Option<f32> {
+        let rank = rank.min(self.keep);
+        scratch.clear();
+        scratch.extend_from_slice(bytemuck::cast_slice(self.entries(query).1));
+        (rank <= scratch.len()).then(|| f32::from_bits(*scratch.select_nth_unstable(rank - 1).1))
     }
 
     /// Shortens a query's list to between `keep` and `keep + slack` entries, and lowers its bound.

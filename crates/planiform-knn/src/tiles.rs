@@ -1,9 +1,9 @@
 //! The cells laid out for a scan, in `f32` or in bytes.
 
 use planiform_core::memory::Aligned;
-use planiform_core::parallel;
 use planiform_core::simd::*;
 use planiform_core::tile::{self, BATCH, Norm};
+use planiform_core::{parallel, vectorized};
 use rayon::prelude::*;
 
 use crate::bytes::{self, ByteRows};
@@ -41,7 +41,9 @@ impl Tiles {
     /// Bytes, where they are faster and `sample` shows them to be fine enough.
     pub(crate) fn fastest(points: &Points, cells: &Cells, sample: &Sample) -> Self {
         let rounded = |bytes: ByteRows| {
-            sample.spare_for(|a, b| bytes.items.between(a, b)).map(|spare| Self::Rounded(bytes, spare))
+            sample
+                .spare_for(|a, b| vectorized!(simd => bytes.items.between(simd, a, b)))
+                .map(|spare| Self::Rounded(bytes, spare))
         };
         let bytes = Self::suit_bytes(points).then(|| ByteRows::new(points, cells));
         bytes.and_then(rounded).unwrap_or_else(|| Self::exact(points, cells))

@@ -290,3 +290,25 @@ fn a_locator_gives_each_of_its_own_rows_the_first_that_equals_it() {
     let far = locator.nearest(Array2::from_elem((1, 40), 1e300).view(), &Watcher::default()).unwrap();
     assert!(far.lists.values().iter().all(|distance| distance.is_finite()));
 }
+
+#[test]
+fn signs_keep_the_neighbours_of_wide_rows_at_every_level_and_thread_count() {
+    let mut rows = normal(4500, 48).dot(&normal(48, 333));
+    rows.slice_mut(s![..3, ..]).fill(0.0);
+    let search = |workers: Workers| {
+        let log = Arc::new(Log::default());
+        let search = Search::default().watcher(Watcher::new(log.clone()));
+        let found = workers.run(|| graph(rows.view(), 6, &search).unwrap().to_rows().unwrap()).unwrap();
+        let details = log.details.lock().unwrap().clone();
+        assert!(details.contains("signs rule out") && !details.contains("too low"), "{details}");
+        found
+    };
+    let found = search(Workers::default().threads(1));
+    assert!(recall(&rows, Metric::Euclidean, &found) >= 0.99);
+    assert!(found == search(Workers::default().threads(5)));
+    for (name, level) in simd::levels() {
+        let ids = search(Workers::default().level(level)).ids().to_vec();
+        let alike = ids.iter().zip(found.ids()).filter(|(one, other)| one == other).count();
+        assert!(alike > ids.len() * 98 / 100, "{name}: {alike}");
+    }
+}

@@ -4,6 +4,8 @@
 //! processor gets the same ones.
 
 mod products;
+pub(crate) mod signs;
+mod turn;
 
 use std::ops::Range;
 
@@ -14,7 +16,7 @@ use planiform_core::tile::{self, BATCH, PANEL};
 use planiform_core::vectorized;
 use rayon::prelude::*;
 
-use self::products::{RUN, products};
+use self::products::{RUN, product, products};
 use crate::cells::Cells;
 use crate::points::Points;
 
@@ -103,6 +105,12 @@ impl Rounded {
         &self.rows[item * stride(self.words)..][..stride(self.words)]
     }
 
+    /// An item's values, in whole groups.
+    #[inline(always)]
+    fn values(&self, item: usize) -> &[i8] {
+        bytemuck::cast_slice(&self.row(item)[..self.words])
+    }
+
     fn pack(&self, span: Range<usize>) -> Packed {
         let mut packed = Aligned::zeroed(tile::padded(span.len()) * (self.words + 2));
         for (panel, first) in packed.as_chunks_mut().0.chunks_exact_mut(self.words + 2).zip(span.clone().step_by(PANEL))
@@ -119,11 +127,11 @@ impl Rounded {
     }
 
     /// The sum of squares between two rounded items.
-    pub(crate) fn between(&self, a: usize, b: usize) -> f32 {
-        let [left, right]: [&[i8]; 2] = [a, b].map(|item| bytemuck::cast_slice(&self.row(item)[..self.words]));
-        let product: i32 = vectorized!(_ => left.iter().zip(right).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum());
+    #[inline(always)]
+    pub(crate) fn between<S: Simd>(&self, simd: S, a: usize, b: usize) -> f32 {
+        let product = product(simd, self.row(a), self.row(b), self.words);
         let (a, b) = (self.scales[a], self.scales[b]);
-        a.square + b.square - 2.0 * a.step * b.step * product as f32
+        (a.square + b.square - 2.0 * a.step * b.step * product as f32).max(0.0)
     }
 
     #[inline(always)]
@@ -163,17 +171,23 @@ fn stride(words: usize) -> usize {
 
 #[inline(always)]
 fn round<S: Simd>(simd: S, row: &[f32], mean: &[f32], out: &mut [i8]) -> Scale {
-    // Adding this rounds to a whole number, and leaves that number in the low bits.
-    const ROUNDER: f32 = (3 << 22) as f32;
     let largest = row.iter().zip(mean).fold(0, |most, (value, mean)| (value - mean).abs().to_bits().max(most));
     let finest = (f32::from_bits(largest) / LARGEST).max(f32::MIN_POSITIVE);
     let step = finest * (longest_half(simd, row, mean, finest.recip()) / LONGEST_HALF).max(1.0);
     let (mut square, per_step) = (0, step.recip());
     for ((out, value), mean) in out.iter_mut().zip(row).zip(mean) {
-        *out = ((value - mean) * per_step + ROUNDER).to_bits() as i8;
+        *out = rounded((value - mean) * per_step);
         square += i32::from(*out) * i32::from(*out);
     }
     Scale { step, square: step * step * square as f32 }
+}
+
+/// The nearest whole number, which must fit.
+#[inline(always)]
+fn rounded(steps: f32) -> i8 {
+    // Adding this rounds to a whole number, and leaves that number in the low bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    (steps + ROUNDER).to_bits() as i8
 }
 
 /// The greatest length, in steps, of the values in the same half of one run's words.
@@ -228,14 +242,22 @@ mod tests {
             let rounded = Rounded::new(PANEL, &vec![0.0; columns], |row| &rows[row]);
             let (panel, items) = (rounded.pack(0..PANEL), [0, 1, 2, 3, 4, 5]);
             for (name, level) in simd::levels() {
-                let mut sums = [0.0; BATCH * PANEL];
-                Workers::default()
-                    .level(level)
-                    .run(|| vectorized!(simd => rounded.fill(simd, items, &panel, &mut sums)))
-                    .unwrap();
-                for (at, sum) in sums.into_iter().enumerate() {
-                    let expected = rounded.between(at / PANEL, at % PANEL);
-                    assert!((sum - expected).abs() <= 1e-6 * columns as f32, "{name} {columns} {at}: {sum} {expected}");
+                let (mut sums, mut singles) = ([0.0; BATCH * PANEL], [0.0; BATCH * PANEL]);
+                let measure = || {
+                    vectorized!(simd => {
+                        rounded.fill(simd, items, &panel, &mut sums);
+                        singles = std::array::from_fn(|at| rounded.between(simd, at / PANEL, at % PANEL));
+                    })
+                };
+                Workers::default().level(level).run(measure).unwrap();
+                for (at, sum) in sums.into_iter().enumerate().chain(singles.into_iter().enumerate()) {
+                    let [left, right] = [at / PANEL, at % PANEL].map(|item| {
+                        let step = f64::from(rounded.scales[item].step);
+                        rounded.values(item).iter().map(move |&value| step * f64::from(value))
+                    });
+                    let expected: f64 = left.zip(right).map(|(left, right)| (left - right).powi(2)).sum();
+                    let error = (f64::from(sum) - expected).abs();
+                    assert!(error <= 1e-6 * columns as f64, "{name} {columns} {at}: {sum} {expected}");
                 }
             }
         }

@@ -4,6 +4,8 @@ use fearless_simd::{i16x32, i32x16, u16x32};
 use planiform_core::simd::*;
 use planiform_core::tile::{BATCH, PANEL};
 
+use super::BIAS;
+
 /// Words whose products AVX2 sums in 16 bits, one sum for each half of the words, before it widens them.
 pub(super) const RUN: usize = 8;
 
@@ -39,6 +41,20 @@ pub(super) fn products<S: Simd>(simd: S, queries: [&[u32]; BATCH], panel: &[[u32
         }
     }
     products
+}
+
+/// The product of two rows of `words` words, the second of which is followed by a query's others.
+#[inline(always)]
+pub(super) fn product<S: Simd>(simd: S, left: &[u32], right: &[u32], words: usize) -> i32 {
+    let (mut total, mut left, mut right) = (start(right), &left[..words], &right[..words]);
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        let (lefts, rights);
+        ((lefts, left), (rights, right)) = (left.as_chunks(), right.as_chunks());
+        total += avx2_product(avx2, lefts, rights);
+    }
+    let [left, right]: [&[i8]; 2] = [bytemuck::cast_slice(left), bytemuck::cast_slice(right)];
+    total + left.iter().zip(right).map(|(&left, &right)| (i32::from(left) + BIAS) * i32::from(right)).sum::<i32>()
 }
 
 /// What a query's sums start from, if they are 32 bits wide.
@@ -112,5 +128,25 @@ fearless_simd::kernel!(
             }
         }
         bytemuck::cast(totals)
+    }
+);
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn avx2_product(avx2: Avx2, left: &[[u32; 8]], right: &[[u32; 8]]) -> i32 {
+        use std::arch::x86_64::{
+            __m256i, _mm256_add_epi32, _mm256_madd_epi16, _mm256_maddubs_epi16, _mm256_set1_epi16, _mm256_setzero_si256,
+        };
+
+        use fearless_simd::u32x8;
+
+        let mut sums = _mm256_setzero_si256();
+        for (left, right) in left.iter().zip(right) {
+            let [left, right]: [__m256i; 2] =
+                [(u32x8::load_array_ref(avx2, left) ^ 0x8080_8080).into(), u32x8::load_array_ref(avx2, right).into()];
+            sums = _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(left, right), _mm256_set1_epi16(1)));
+        }
+        bytemuck::cast::<_, [i32; 8]>(sums).iter().sum()
     }
 );

@@ -1,6 +1,6 @@
 //! The scores of the layout as a whole, from the distances between random rows.
 
-use planiform_core::{parallel, random};
+use planiform_core::{parallel, random, vectorized};
 use rayon::prelude::*;
 
 use crate::space::Space;
@@ -16,8 +16,13 @@ pub(crate) struct Pairs {
 }
 
 impl Pairs {
-    /// Random pairs among at least three rows.
+    /// Random pairs among at least three rows; or all of them, if that is less work.
     pub(crate) fn draw(rows: usize, anchors: usize, seed: u64) -> Self {
+        if rows.saturating_mul(rows) <= anchors * PARTNERS / 2 {
+            let all = 0..rows as u32;
+            let partners = all.clone().flat_map(|anchor| all.clone().filter(move |&row| row != anchor)).collect();
+            return Self { anchors: all.collect(), partners, each: rows - 1 };
+        }
         let (mut stream, each) = (random::stream(seed, "pairs", 0), PARTNERS.min(rows - 1));
         let anchors: Vec<u32> = (0..anchors).map(|_| random::below(rows, &mut stream)).collect();
         let mut partners = vec![0; anchors.len() * each];
@@ -43,24 +48,31 @@ impl Pairs {
 /// is half right, and a tie in the input cannot be wrong.
 pub(crate) fn triplet_accuracy(input: &[f32], map: &[f32], each: usize) -> f64 {
     let sign = |a: f32, b: f32| i32::from(a > b) - i32::from(a < b);
-    let (mut balance, mut decided) = (0_i64, 0_i64);
-    for (input, map) in input.chunks_exact(each).zip(map.chunks_exact(each)) {
-        for (a, b) in (0..each).flat_map(|a| (0..a).map(move |b| (a, b))) {
-            balance += i64::from(sign(input[a], input[b]) * sign(map[a], map[b]));
-            decided += i64::from(input[a] != input[b]);
-        }
-    }
+    let tally = |(input, map): (&[f32], &[f32])| {
+        let (mut balance, mut decided) = (0, 0);
+        vectorized!(_ => for (later, (&given, &shown)) in input.iter().zip(map).enumerate() {
+            for (&other_given, &other_shown) in input[..later].iter().zip(map) {
+                balance += sign(given, other_given) * sign(shown, other_shown);
+                decided += i32::from(given != other_given);
+            }
+        });
+        (i64::from(balance), i64::from(decided))
+    };
+    let lists = input.par_chunks_exact(each).zip(map.par_chunks_exact(each));
+    let (balance, decided) = lists.map(tally).reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
     if decided == 0 { 1.0 } else { 0.5 + 0.5 * balance as f64 / decided as f64 }
 }
 
-/// Each value's rank less the mean rank. Equal values share theirs.
+/// Each distance's rank less the mean rank. Equal ones share theirs.
 pub(crate) fn centred_ranks(values: &[f32]) -> Vec<f64> {
-    let mut sorted: Vec<(f32, u32)> = values.iter().copied().zip(0..).collect();
-    sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    // Magnitudes order as their bits do, and whole numbers sort faster.
+    let mut sorted: Vec<u64> =
+        values.iter().zip(0..).map(|(value, at)| u64::from(value.abs().to_bits()) << 32 | at).collect();
+    sorted.sort_unstable();
     let (mut ranks, mut below) = (vec![0.0; values.len()], 0);
-    for tied in sorted.chunk_by(|a, b| a.0 == b.0) {
+    for tied in sorted.chunk_by(|a, b| a >> 32 == b >> 32) {
         let rank = below as f64 + (tied.len() as f64 - values.len() as f64) / 2.0;
-        tied.iter().for_each(|&(_, at)| ranks[at as usize] = rank);
+        tied.iter().for_each(|&key| ranks[key as u32 as usize] = rank);
         below += tied.len();
     }
     ranks

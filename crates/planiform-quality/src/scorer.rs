@@ -2,6 +2,7 @@
 
 use ndarray::ArrayView2;
 use planiform_core::{Element, Metric, Result, Table, Watcher, ensure, random};
+use rayon::prelude::*;
 
 use crate::classes::{self, Centres};
 use crate::pairs::{self, Pairs};
@@ -130,7 +131,7 @@ impl Scorer {
                     .map(|(sums, centres)| pairs::triplet_accuracy(sums, &centres.measure(map), centres.others())),
             })
         };
-        maps.iter().enumerate().map(score).collect()
+        maps.par_iter().enumerate().map(score).collect()
     }
 }
 

@@ -57,7 +57,7 @@ fn scores_match_their_definitions() {
         assert_near(scores.recall, recalls.iter().sum::<f32>() as f64 / 300.0, 1e-5);
         assert_near(scores.trustworthiness, venna(&in_input), 1e-5);
         assert_near(scores.continuity, venna(&in_map), 1e-5);
-        assert_near(scores.triplet_accuracy, kept as f64 / (300.0 * 299.0 * 149.0), 0.005);
+        assert_near(scores.triplet_accuracy, kept as f64 / (300.0 * 299.0 * 149.0), 1e-5);
     }
     let nearest = Nearest::new(&planiform_knn::graph(rows.view(), 15, &Default::default()).unwrap(), 10);
     assert_eq!(scorer.point_recalls(Some(Table::Rows(rows.view())), &nearest, map).unwrap(), recalls);

@@ -181,13 +181,7 @@ fn approximate(points: &Points, cells: &Cells, k: usize, lists: &mut Lists, sear
         ));
         match share > ALL_PAIRS_SHARE {
             true if index.is_exact() => break,
-            true => match Sieve::new(&index, &sample, search.seed) {
-                Some(sieve) => {
-                    watcher.detail(&format!("signs rule out all but {:.1}% of the pairs", 100.0 * sieve.passing));
-                    sieve.scan(lists, watcher)?;
-                }
-                None => all_pairs::scan(&index, lists, watcher)?,
-            },
+            true => rounded_pairs(&index, &sample, lists, search)?,
             false => probe::scan(&index, probe, lists, watcher)?,
         }
         let recall = sample.judge(lists);
@@ -200,4 +194,17 @@ fn approximate(points: &Points, cells: &Cells, k: usize, lists: &mut Lists, sear
         }
     }
     exact(&index, lists, watcher)
+}
+
+/// Every pair in 8 bits: sifted by signs, where that pays and the sample confirms the result.
+fn rounded_pairs(index: &Index, sample: &Sample, lists: &mut Lists, search: &Search) -> Result<()> {
+    if let Some(sieve) = Sieve::new(index, sample, search.seed) {
+        search.watcher.detail(&format!("signs rule out all but {:.1}% of the pairs", 100.0 * sieve.passing));
+        sieve.scan(lists, &search.watcher)?;
+        if sample.judge(lists).is_enough() {
+            return Ok(());
+        }
+        search.watcher.detail("the recall by signs is too low; measuring every pair");
+    }
+    all_pairs::scan(index, lists, &search.watcher)
 }

@@ -120,13 +120,12 @@ impl<'a> Shortlists<'a> {
         }
     }
 
-    /// A query's sum of this `rank`, counted from 1 and no higher than those that are kept. Unlike its bound, that is the
-    /// same in any order of arrival.
+    /// A query's sum of this `rank`, counted from 1, if its list is full. Unlike its bound, that is the same in any order
+    /// of arrival.
     pub(crate) fn ranked(&mut self, query: usize, rank: usize, scratch: &mut Vec<u32>) -> Option<f32> {
-        let rank = rank.min(self.keep);
         scratch.clear();
         scratch.extend_from_slice(bytemuck::cast_slice(self.entries(query).1));
-        (rank <= scratch.len()).then(|| f32::from_bits(*scratch.select_nth_unstable(rank - 1).1))
+        self.is_full(query).then(|| f32::from_bits(*scratch.select_nth_unstable(rank.min(self.keep) - 1).1))
     }
 
     /// Shortens a query's list to between `keep` and `keep + slack` entries, and lowers its bound.

@@ -89,6 +89,7 @@ impl<'a> Sieve<'a> {
             cells.share(&mut reaches, 1).into_par_iter().enumerate().for_each(|(cell, reaches)| {
                 let (mut lists, mut scratch) = (meeting.lists(cell), Vec::new());
                 for (query, reach) in reaches.iter_mut().enumerate() {
+                    // Every pair passes for a row whose list is not full, so all lists end full.
                     *reach = lists.ranked(query, rank, &mut scratch).unwrap_or(f32::MAX);
                 }
             });

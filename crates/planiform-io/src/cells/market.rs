@@ -15,6 +15,8 @@ use crate::sparse::{self, BYTES_PER_ENTRY, Places};
 use crate::text::Blocks;
 
 const LONGEST_COMMENT: u64 = 1 << 20;
+/// Entries that room is made for on the header's word alone.
+const MOST_RESERVED: usize = 1 << 28;
 
 struct Header {
     /// Whether entries name their places. Otherwise they fill the columns one by one.
@@ -47,7 +49,7 @@ pub(super) fn features(source: Source, transposed: bool, request: Request) -> Re
     let skew = usize::from(mirror == Some(-1.0));
     let top = move |column: usize| if mirror.is_some() { column + skew } else { 0 };
     let mut in_order = (0..width).flat_map(|column| (top(column)..height).map(move |row| (row as u32, column as u32)));
-    let (mut all, mut seen) = (Entries::with_room(entries), 0);
+    let (mut all, mut seen) = (Entries::with_room(entries.min(MOST_RESERVED)), 0);
     let (mut blocks, mut batch) = (Blocks::new(reader, None), Vec::new());
     while blocks.read_batch(&mut batch)? && seen <= entries {
         for part in blocks.read_ahead(|| batch.par_iter().map(|block| header.parse(block)).collect::<Vec<_>>()) {

@@ -86,10 +86,10 @@ impl Look {
             return self.at_rows(spelled(rows));
         }
         if self == Self::Hasty
-            && let lines @ [first, _, ..] = &lines(text)[..]
+            && let Some((first, _)) = text.trim_ascii().split_once('\n')
             && all_in(first).is_ok_and(|values| values.len() == 1)
         {
-            return self.at_rows(lines.into());
+            return self.at_rows(lines(text));
         }
         match all_in(text)? {
             whole if whole.len() == 1 => self.at_object(whole[0].get(), key),

@@ -39,6 +39,12 @@ impl Texts {
         &self.joined
     }
 
+    /// The string at `index`, if there are that many.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<&str> {
+        (index < self.len()).then(|| &self[index])
+    }
+
     /// The strings in their order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator + Clone {
         (0..self.len()).map(|index| &self[index])

@@ -127,7 +127,7 @@ fn column(store: &Store, frame: &str, name: &str, rows: Option<usize>) -> Result
     };
     let (codes, categories) = (store.integers(codes)?, maybe_masked(store, categories, None)?);
     let name = |&code: &i64| {
-        if code == -1 { Some("") } else { ((code as usize) < categories.len()).then(|| &categories[code as usize]) }
+        if code == -1 { Some("") } else { categories.get(code as usize) }
     };
     let names =
         codes.iter().map(name).collect::<Option<Texts>>().filter(|names| rows.is_none_or(|rows| names.len() == rows));

@@ -33,7 +33,7 @@ impl Record {
 
     /// A cell as it was typed; empty beyond the last one.
     pub(crate) fn typed(&self, index: usize) -> &str {
-        if index < self.width() { &self.cells[index] } else { "" }
+        self.cells.get(index).unwrap_or_default()
     }
 
     /// A cell without the space around it.

@@ -221,7 +221,7 @@ impl Reader<'_> {
         let (holds, cells): (Vec<Holds>, Vec<Texts>) = samples.into_iter().collect::<Result<_, _>>()?;
         let mut rows = vec![Record::default(); cells.iter().map(Texts::len).max().unwrap_or(0)];
         for (index, row) in rows.iter_mut().enumerate() {
-            cells.iter().for_each(|column| row.push(if index < column.len() { &column[index] } else { "" }));
+            cells.iter().for_each(|column| row.push(column.get(index).unwrap_or_default()));
         }
 
         let roles = Roles::assign(Some(&names), holds, &rows, request)?;

@@ -95,27 +95,38 @@ impl Signs {
     pub(crate) fn sift(&self, queries: &Queries, cell: usize, reaches: &[f32], pairs: &mut Vec<[u32; 2]>) {
         let cell = &self.cells[cell];
         let reaches_in_cell = &reaches[cell.start..][..cell.squares.len()];
-        vectorized!(simd => for (tables, batch) in queries.tables.chunks(self.groups).zip(queries.queries.chunks(BATCH)) {
-                    let panels = cell.patterns.as_chunks().0.chunks_exact(self.groups);
-                    for (first, panel) in (0..).step_by(ABREAST).zip(panels) {
-                        let [squares, factors, errors, others] =
-        [&cell.squares, &cell.factors, &cell.errors, reaches_in_cell].map(|values| &values[first..][..ABREAST]);
-                        for (query, [low, high]) in batch.iter().zip(look_up(simd, tables, panel)) {
-                            let (reach, (low, high), mut passed) = (reaches[query.position as usize], (low.widen(), high.widen()), 0);
-                            for (at, weights) in (0..).step_by(LANES).zip([low.0, low.1, high.0, high.1]) {
-                                let weights: i32x16<_> = weights.bitcast();
-                                let weights: f32x16<_> = weights.to_float();
-                                let least = load(simd, errors, at).mul_add(query.allowance, load(simd, squares, at) + query.square);
-                                let least = weights.mul_add(query.slope, query.base).mul_add(load(simd, factors, at), least);
-                                passed |= least.simd_le(load(simd, others, at).max(reach)).to_bitmask() << at;
-                            }
-                            while passed != 0 {
-                                pairs.push([query.position, (cell.start + first) as u32 + passed.trailing_zeros()]);
-                                passed &= passed - 1;
-                            }
-                        }
+        let batches = queries.tables.chunks(self.groups).zip(queries.queries.chunks(BATCH));
+        vectorized!(simd => for (tables, batch) in batches {
+            let panels = cell.patterns.as_chunks().0.chunks_exact(self.groups);
+            for (first, panel) in (0..).step_by(ABREAST).zip(panels) {
+                let rows = [&cell.squares, &cell.factors, &cell.errors, reaches_in_cell];
+                let rows = rows.map(|values| &values[first..][..ABREAST]);
+                for (query, sums) in batch.iter().zip(look_up(simd, tables, panel)) {
+                    let mut passed = query.passing(simd, sums, reaches[query.position as usize], rows);
+                    while passed != 0 {
+                        pairs.push([query.position, (cell.start + first) as u32 + passed.trailing_zeros()]);
+                        passed &= passed - 1;
                     }
-                });
+                }
+            }
+        });
+    }
+}
+
+impl Query {
+    /// A bit for each row of a panel that may be within this query's `reach`, or within its own.
+    #[inline(always)]
+    fn passing<S: Simd>(&self, simd: S, [low, high]: [u16x32<S>; 2], reach: f32, rows: [&[f32]; 4]) -> u64 {
+        let [squares, factors, errors, reaches] = rows;
+        let (low, high, mut passed) = (low.widen(), high.widen(), 0);
+        for (at, weights) in (0..).step_by(LANES).zip([low.0, low.1, high.0, high.1]) {
+            let weights: i32x16<_> = weights.bitcast();
+            let weights: f32x16<_> = weights.to_float();
+            let least = load(simd, errors, at).mul_add(self.allowance, load(simd, squares, at) + self.square);
+            let least = weights.mul_add(self.slope, self.base).mul_add(load(simd, factors, at), least);
+            passed |= least.simd_le(load(simd, reaches, at).max(reach)).to_bitmask() << at;
+        }
+        passed
     }
 }
 

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
-use planiform_core::Texts;
-use planiform_core::{Element, Features, SparseRows, with_array};
+use planiform_core::{Element, Features, SparseRows, Texts, with_array};
 
 /// Which of the input's rows were prepared.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -34,7 +34,7 @@ NEIGHBOURS = 90
 SPARSE_AXES = 50
 # t-SNE in more than 3 dimensions is quadratic, and limited.
 MOST_EXACT_ROWS = 50_000
-# MDS holds every distance, under any metric but the Euclidean; its peer always does.
+# MDS holds every distance, under the Manhattan metric.
 MOST_PAIRED_ROWS = 3_000
 
 
